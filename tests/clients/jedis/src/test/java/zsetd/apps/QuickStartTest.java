@@ -1,0 +1,25 @@
+package zsetd.apps;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import redis.clients.jedis.Jedis;
+
+/** The README's leaderboard. */
+class QuickStartTest extends TestServer {
+  @Test
+  void showsTheTopOfABoard() {
+    try (Jedis jedis = new Jedis(HOST, port)) {
+      jedis.auth(PASSWORD);
+      jedis.zadd("board", 120, "ann");
+      jedis.zadd("board", 95, "bob");
+      jedis.zincrby("board", 30, "bob");
+      var top = jedis.zrevrangeWithScores("board", 0, 9);
+
+      assertEquals(
+          List.of("bob 125.0", "ann 120.0"),
+          top.stream().map(row -> row.getElement() + " " + row.getScore()).toList());
+    }
+  }
+}
