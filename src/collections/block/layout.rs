@@ -1,0 +1,186 @@
+//! How one block encodes its rows. Each block picks the narrowest layout that holds its entries.
+
+use crate::collections::{Entry, Member};
+
+/// Integers that lie close together, stored as little-endian distances from a base.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed)]
+pub struct Deltas {
+    base: i64,
+    width: u8,
+}
+
+impl Deltas {
+    /// The narrowest encoding for `values`, with equal room to spare on both sides.
+    fn covering(values: impl Iterator<Item = i64>) -> Self {
+        let (min, max) =
+            values.fold((i64::MAX, i64::MIN), |(min, max), value| (min.min(value), max.max(value)));
+        let spread = max.wrapping_sub(min) as u64;
+        let width = (u64::BITS - spread.leading_zeros()).div_ceil(8) as u8;
+        let spare = Self { base: min, width }.max_delta() - spread;
+        Self { base: min.wrapping_sub((spare / 2) as i64), width }
+    }
+
+    #[inline]
+    pub fn width(self) -> usize {
+        self.width.into()
+    }
+
+    #[inline]
+    fn max_delta(self) -> u64 {
+        !u64::MAX.unbounded_shl(8 * u32::from(self.width))
+    }
+
+    #[inline]
+    fn encode(self, value: i64) -> Option<[u8; 8]> {
+        let delta = value.wrapping_sub(self.base) as u64;
+        (delta <= self.max_delta()).then_some(delta.to_le_bytes())
+    }
+
+    /// Reads eight bytes whatever the width, so rows are followed by padding.
+    #[inline]
+    pub fn decode(self, rows: &[u8], at: usize) -> i64 {
+        let word = rows[at..at + 8].try_into().expect("eight bytes");
+        self.base.wrapping_add((u64::from_le_bytes(word) & self.max_delta()) as i64)
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Shape {
+    /// Every member spells an integer.
+    #[default]
+    Integers,
+    /// Text members of one length, so that rows have one length too.
+    Uniform,
+    /// Text members of several lengths. A column says where each row ends.
+    Varied,
+}
+
+/// A row is a score followed by a member, without the prefix that all members share.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed)]
+pub struct Layout {
+    scores: Deltas,
+    /// Whether `scores` encodes the scores' values, rather than their bits.
+    whole_scores: bool,
+    pub integers: Deltas,
+    pub shape: Shape,
+    pub prefix_len: u8,
+    /// The length of every row, unless the shape is `Varied`.
+    stride: u32,
+}
+
+#[inline]
+fn as_whole(score: f64) -> Option<i64> {
+    let whole = score as i64;
+    (whole as f64 == score).then_some(whole)
+}
+
+impl Layout {
+    /// The layout for `entries`, of which there is at least one.
+    pub fn for_entries(entries: &[Entry]) -> Self {
+        let whole_scores = entries.iter().all(|entry| as_whole(entry.score).is_some());
+        let mut layout = Self { whole_scores, ..Self::default() };
+        layout.scores =
+            Deltas::covering(entries.iter().filter_map(|entry| layout.ordinal(entry.score)));
+        let members = || entries.iter().map(|entry| entry.member);
+        let member_width = if members().all(|member| member.as_integer().is_some()) {
+            layout.integers = Deltas::covering(members().filter_map(Member::as_integer));
+            layout.integers.width()
+        } else {
+            let first = entries[0].member;
+            let prefix_len = first.with_bytes(|first| {
+                let longest = first.len().min(u8::MAX.into());
+                members().fold(longest, |len, member| member.common_prefix_len(&first[..len]))
+            });
+            layout.prefix_len = prefix_len as u8;
+            let first_len = first.len();
+            let uniform = members().all(|member| member.len() == first_len);
+            layout.shape = if uniform { Shape::Uniform } else { Shape::Varied };
+            first_len - prefix_len
+        };
+        layout.stride = (layout.score_width() + member_width) as u32;
+        layout
+    }
+
+    #[inline]
+    pub fn score_width(&self) -> usize {
+        self.scores.width()
+    }
+
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.stride as usize
+    }
+
+    /// The bytes that each row takes in the column of row ends.
+    #[inline]
+    pub fn end_width(&self) -> usize {
+        if self.shape == Shape::Varied { 2 } else { 0 }
+    }
+
+    #[inline]
+    pub fn row_len(&self, member: Member) -> usize {
+        match self.shape {
+            Shape::Varied => self.score_width() + member.len() - usize::from(self.prefix_len),
+            _ => self.stride(),
+        }
+    }
+
+    #[inline]
+    fn ordinal(&self, score: f64) -> Option<i64> {
+        if self.whole_scores { as_whole(score) } else { Some(score.to_bits() as i64) }
+    }
+
+    #[inline]
+    pub fn score(&self, rows: &[u8], at: usize) -> f64 {
+        let ordinal = self.scores.decode(rows, at);
+        if self.whole_scores { ordinal as f64 } else { f64::from_bits(ordinal as u64) }
+    }
+
+    #[inline]
+    fn encode_score(&self, score: f64) -> Option<[u8; 8]> {
+        self.scores.encode(self.ordinal(score)?)
+    }
+
+    #[inline]
+    fn encode_integer(&self, member: Member) -> Option<[u8; 8]> {
+        self.integers.encode(member.as_integer()?)
+    }
+
+    #[inline]
+    pub fn can_encode(&self, entry: Entry, prefix: &[u8]) -> bool {
+        self.encode_score(entry.score).is_some()
+            && match self.shape {
+                Shape::Integers => self.encode_integer(entry.member).is_some(),
+                shape => entry.member.with_bytes(|bytes| {
+                    bytes.strip_prefix(prefix).is_some_and(|suffix| {
+                        shape == Shape::Varied || self.score_width() + suffix.len() == self.stride()
+                    })
+                }),
+            }
+    }
+
+    /// Writes an entry that the layout can encode to the start of `rows`, which ends in padding.
+    #[inline]
+    pub fn write_row(&self, entry: Entry, rows: &mut [u8]) {
+        write_narrow(rows, self.encode_score(entry.score), self.score_width());
+        let rest = &mut rows[self.score_width()..];
+        if self.shape == Shape::Integers {
+            return write_narrow(rest, self.encode_integer(entry.member), self.integers.width());
+        }
+        entry.member.with_bytes(|bytes| {
+            let suffix = &bytes[self.prefix_len.into()..];
+            rest[..suffix.len()].copy_from_slice(suffix);
+        });
+    }
+}
+
+/// Overwrites `width` bytes by way of one whole word, which is quicker than a short copy.
+#[inline]
+fn write_narrow(rows: &mut [u8], delta: Option<[u8; 8]>, width: usize) {
+    let delta = u64::from_le_bytes(delta.expect("the layout can encode the entry"));
+    let word = rows.first_chunk_mut().expect("rows end in padding");
+    let kept = u64::from_le_bytes(*word) & u64::MAX.unbounded_shl(8 * width as u32);
+    *word = (kept | delta).to_le_bytes();
+}

@@ -1,0 +1,22 @@
+//! What the collections assume about allocators and caches.
+
+/// Rounds up to a size that allocators hand out anyway: four sizes for each power of two.
+/// Asking for exactly that turns the allocator's padding into room to grow.
+pub fn allocation_size(bytes: usize) -> usize {
+    let step = (bytes.next_power_of_two() / 8).clamp(16, 16 * 1024);
+    bytes.next_multiple_of(step)
+}
+
+/// Asks the processor to start loading the cache line at `address`, which need not be valid.
+#[inline]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
+    // Paid for by the `score` and `increment` benchmarks on a million members.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

@@ -1,0 +1,17 @@
+//! The data structures. They know nothing of RESP, keys or time.
+
+pub mod algebra;
+mod block;
+mod member;
+mod memory;
+mod set;
+mod skiplist;
+mod small_bytes;
+mod sorted_set;
+mod table;
+
+pub use member::{Entry, Member, Probe, Ties};
+pub use set::Set;
+pub use small_bytes::SmallBytes;
+pub use sorted_set::{Direction, SortedSet};
+pub use table::{Hash, Place, Table};

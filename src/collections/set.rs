@@ -1,0 +1,42 @@
+//! The plain set: a sorted set in order of arrival, where every score is 1.
+//!
+//! Equal scores take no room in a block and a new member goes on the end, so this is both smaller
+//! than a hash table of members and nearly as quick. It is also how set algebra must see it.
+
+use super::{Probe, SortedSet, Ties};
+
+#[derive(Clone, Default)]
+pub struct Set(SortedSet);
+
+impl Set {
+    const SCORE: f64 = 1.0;
+
+    pub fn from_distinct<'a>(members: impl ExactSizeIterator<Item = Probe<'a>>) -> Self {
+        Self(SortedSet::from_ordered(members.map(|probe| (probe, Self::SCORE))))
+    }
+
+    /// The members, for reading.
+    #[inline]
+    pub fn members(&self) -> &SortedSet {
+        &self.0
+    }
+
+    #[inline]
+    pub fn contains(&self, probe: &Probe) -> bool {
+        self.0.score(probe).is_some()
+    }
+
+    /// Returns whether the member is new.
+    #[inline]
+    pub fn insert(&mut self, probe: &Probe) -> bool {
+        let len = self.0.len();
+        self.0.update(probe, Ties::NewestLast, |_| Some(Self::SCORE));
+        self.0.len() > len
+    }
+
+    /// Returns whether the member was there.
+    #[inline]
+    pub fn remove(&mut self, probe: &Probe) -> bool {
+        self.0.remove(probe)
+    }
+}

@@ -1,0 +1,133 @@
+//! A block of an express lane. Each of its slots stands for one block of the lane below.
+
+use super::lane::BlockId;
+use crate::collections::member::Cut;
+use crate::collections::{Entry, Member, SmallBytes};
+
+/// Tests use narrow blocks, to reach several lanes with few members.
+pub const MAX_SLOTS: usize = if cfg!(test) { 8 } else { 64 };
+
+/// A key that no entry of the blocks to its left exceeds, and no entry to its right is below.
+#[derive(Clone)]
+pub struct Boundary {
+    pub score: f64,
+    pub member: SmallBytes,
+}
+
+impl Boundary {
+    pub fn lowest() -> Self {
+        Self { score: f64::NEG_INFINITY, member: SmallBytes::new(&[]) }
+    }
+
+    /// Keeps only as much of the member as it takes to tell the two entries apart.
+    pub fn between(left: Entry, right: Entry) -> Self {
+        let member = right.member.with_bytes(|bytes| {
+            let len = if left.score == right.score {
+                left.member.common_prefix_len(bytes) + 1
+            } else {
+                0
+            };
+            SmallBytes::new(&bytes[..len.min(bytes.len())])
+        });
+        Self { score: right.score, member }
+    }
+}
+
+pub struct Slot {
+    pub boundary: Boundary,
+    /// The number of members below.
+    pub count: u32,
+    pub below: BlockId,
+}
+
+/// Slots in columns, so that searches and sums run over dense arrays. The first slot's boundary
+/// is never read: the lane above holds the real one.
+#[derive(Clone, Default)]
+pub struct Express {
+    scores: Vec<f64>,
+    members: Vec<SmallBytes>,
+    pub counts: Vec<u32>,
+    pub below: Vec<BlockId>,
+}
+
+impl Express {
+    pub fn over(below: BlockId, count: u32) -> Self {
+        let mut express = Self::default();
+        express.insert(0, Slot { boundary: Boundary::lowest(), count, below });
+        express
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.below.len()
+    }
+
+    /// The slot under which `cut` lies.
+    #[inline]
+    pub fn locate(&self, cut: &Cut) -> usize {
+        let scores = &self.scores[1..];
+        cut.locate(scores.len(), |at| scores[at], |at| Member::text(&self.members[at + 1]))
+    }
+
+    #[inline]
+    pub fn count_before(&self, slot: usize) -> u32 {
+        self.counts[..slot].iter().sum()
+    }
+
+    /// The slot that holds `rank` of `total` members, and the rank within that slot.
+    #[inline]
+    pub fn select(&self, rank: u32, total: u32) -> (usize, u32) {
+        let (mut slot, mut start);
+        if rank < total / 2 {
+            (slot, start) = (0, 0);
+            while start + self.counts[slot] <= rank {
+                start += self.counts[slot];
+                slot += 1;
+            }
+        } else {
+            (slot, start) = (self.len(), total);
+            while start > rank {
+                slot -= 1;
+                start -= self.counts[slot];
+            }
+        }
+        (slot, rank - start)
+    }
+
+    pub fn boundary(&self, slot: usize) -> Boundary {
+        Boundary { score: self.scores[slot], member: self.members[slot].clone() }
+    }
+
+    pub fn insert(&mut self, at: usize, slot: Slot) {
+        self.scores.insert(at, slot.boundary.score);
+        self.members.insert(at, slot.boundary.member);
+        self.counts.insert(at, slot.count);
+        self.below.insert(at, slot.below);
+    }
+
+    pub fn remove(&mut self, at: usize) -> Slot {
+        Slot {
+            boundary: Boundary { score: self.scores.remove(at), member: self.members.remove(at) },
+            count: self.counts.remove(at),
+            below: self.below.remove(at),
+        }
+    }
+
+    pub fn split_off(&mut self, at: usize) -> Self {
+        Self {
+            scores: self.scores.split_off(at),
+            members: self.members.split_off(at),
+            counts: self.counts.split_off(at),
+            below: self.below.split_off(at),
+        }
+    }
+
+    /// Takes over the slots of the block to the right, which began at `boundary`.
+    pub fn append(&mut self, boundary: Boundary, mut right: Self) {
+        (right.scores[0], right.members[0]) = (boundary.score, boundary.member);
+        self.scores.append(&mut right.scores);
+        self.members.append(&mut right.members);
+        self.counts.append(&mut right.counts);
+        self.below.append(&mut right.below);
+    }
+}

@@ -1,0 +1,129 @@
+//! A lane: a doubly linked list of blocks, addressed by small, stable ids.
+
+use std::ops::{Index, IndexMut};
+
+use slab::Slab;
+
+pub type BlockId = u32;
+
+const NONE: BlockId = BlockId::MAX;
+
+/// The entry in the lane above that stands for a block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Above {
+    pub block: BlockId,
+    pub slot: u32,
+}
+
+#[derive(Clone)]
+pub struct Node<B> {
+    pub block: B,
+    pub above: Above,
+    previous: BlockId,
+    next: BlockId,
+}
+
+impl<B> Node<B> {
+    #[inline]
+    pub fn previous(&self) -> Option<BlockId> {
+        (self.previous != NONE).then_some(self.previous)
+    }
+
+    #[inline]
+    pub fn next(&self) -> Option<BlockId> {
+        (self.next != NONE).then_some(self.next)
+    }
+}
+
+/// Never empty.
+#[derive(Clone)]
+pub struct Lane<B> {
+    nodes: Slab<Node<B>>,
+    first: BlockId,
+    last: BlockId,
+}
+
+impl<B> Lane<B> {
+    pub fn new(block: B) -> Self {
+        let mut nodes = Slab::with_capacity(1);
+        let id = nodes.insert(Node { block, above: Above::default(), previous: NONE, next: NONE })
+            as BlockId;
+        Self { nodes, first: id, last: id }
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    #[inline]
+    pub fn first(&self) -> BlockId {
+        self.first
+    }
+
+    #[inline]
+    pub fn last(&self) -> BlockId {
+        self.last
+    }
+
+    /// The caller enters the new block in the lane above.
+    pub fn insert_after(&mut self, previous: BlockId, block: B) -> BlockId {
+        let next = self[previous].next;
+        let id =
+            self.nodes.insert(Node { block, above: Above::default(), previous, next }) as BlockId;
+        self.join(previous, id);
+        self.join(id, next);
+        id
+    }
+
+    pub fn remove(&mut self, id: BlockId) -> Node<B> {
+        let node = self.nodes.remove(id as usize);
+        self.join(node.previous, node.next);
+        node
+    }
+
+    fn join(&mut self, left: BlockId, right: BlockId) {
+        match left {
+            NONE => self.first = right,
+            _ => self[left].next = right,
+        }
+        match right {
+            NONE => self.last = left,
+            _ => self[right].previous = left,
+        }
+    }
+
+    /// A pair of neighbours under one express block, `id` among them, that `can_merge` accepts.
+    pub fn mergeable_pair(
+        &self,
+        id: BlockId,
+        can_merge: impl Fn(&B, &B) -> bool,
+    ) -> Option<(BlockId, BlockId)> {
+        let node = &self[id];
+        let pairs = [node.previous().map(|left| (left, id)), node.next().map(|right| (id, right))];
+        pairs.into_iter().flatten().find(|&(left, right)| {
+            let (left, right) = (&self[left], &self[right]);
+            left.above.block == right.above.block && can_merge(&left.block, &right.block)
+        })
+    }
+
+    #[cfg(test)]
+    pub fn ids(&self) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(Some(self.first), |&id| self[id].next())
+    }
+}
+
+impl<B> Index<BlockId> for Lane<B> {
+    type Output = Node<B>;
+
+    #[inline]
+    fn index(&self, id: BlockId) -> &Node<B> {
+        &self.nodes[id as usize]
+    }
+}
+
+impl<B> IndexMut<BlockId> for Lane<B> {
+    #[inline]
+    fn index_mut(&mut self, id: BlockId) -> &mut Node<B> {
+        &mut self.nodes[id as usize]
+    }
+}

@@ -1,0 +1,211 @@
+//! The packed skiplist with its member index: the large form of a sorted set.
+//!
+//! Every lane is a linked list of blocks. The bottom lane holds the entries. A slot of an express
+//! lane holds the lower boundary and the member count of one block below it, so a rank is a sum of
+//! counts. A block is promoted to the lane above when it splits off, not by chance.
+//!
+//! A member is found through the index and ranked by climbing, with no comparison of keys. So the
+//! order of equal scores is decided by [`Ties`] on insertion, and nothing else depends on it.
+
+#[cfg(test)]
+mod check;
+mod express;
+mod index;
+mod lane;
+mod reshape;
+
+use std::ops::Range;
+
+use express::Express;
+use index::MemberIndex;
+pub use lane::BlockId;
+use lane::{Above, Lane};
+
+use super::block::{Block, View};
+use super::member::Cut;
+use super::{Direction, Entry, Hash, Probe, Table, Ties};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    pub block: BlockId,
+    pub row: usize,
+}
+
+#[derive(Clone)]
+pub struct SkipList {
+    bottom: Lane<Block>,
+    /// From the lowest express lane to the top one, which has a single block.
+    express: Vec<Lane<Express>>,
+    index: MemberIndex,
+    len: u32,
+}
+
+impl SkipList {
+    pub fn with_capacity(members: usize) -> Self {
+        let bottom = Lane::new(Block::default());
+        let express = vec![Lane::new(Express::over(bottom.first(), 0))];
+        Self { bottom, express, index: MemberIndex(Table::with_capacity(members)), len: 0 }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    #[inline]
+    pub fn view(&self, block: BlockId) -> View<'_> {
+        self.bottom[block].block.view()
+    }
+
+    /// The block that follows `block` when walking in `direction`.
+    #[inline]
+    pub fn step(&self, block: BlockId, direction: Direction) -> Option<BlockId> {
+        match direction {
+            Direction::Ascending => self.bottom[block].next(),
+            Direction::Descending => self.bottom[block].previous(),
+        }
+    }
+
+    #[inline]
+    fn top(&self) -> BlockId {
+        self.express[self.express.len() - 1].first()
+    }
+
+    /// The member's position and score.
+    #[inline]
+    pub fn find(&self, probe: &Probe) -> Option<(Position, f64)> {
+        self.index.0.find_map(probe.hash(), |_, &block| {
+            let view = self.view(block);
+            view.find(probe).map(|row| (Position { block, row }, view.score(row)))
+        })
+    }
+
+    /// The first step of looking ahead: starts loading the member's index slot.
+    #[inline]
+    pub fn prefetch_slot(&self, hash: Hash) {
+        self.index.0.prefetch(hash);
+    }
+
+    /// The second step, once the slot has arrived: starts loading the member's block.
+    #[inline]
+    pub fn prefetch_block(&self, hash: Hash) {
+        if let Some(block) = self.index.0.find_map(hash, |_, &block| Some(block)) {
+            self.bottom[block].block.prefetch();
+        }
+    }
+
+    #[inline]
+    pub fn rank(&self, position: Position) -> usize {
+        let mut above = self.bottom[position.block].above;
+        let mut rank = position.row;
+        for lane in &self.express {
+            let node = &lane[above.block];
+            rank += node.block.count_before(above.slot as usize) as usize;
+            above = node.above;
+        }
+        rank
+    }
+
+    /// The position of the entry with this rank, which must exist.
+    #[inline]
+    pub fn select(&self, rank: usize) -> Position {
+        let (mut block, mut rank, mut total) = (self.top(), rank as u32, self.len);
+        for lane in self.express.iter().rev() {
+            let express = &lane[block].block;
+            let slot;
+            (slot, rank) = express.select(rank, total);
+            (block, total) = (express.below[slot], express.counts[slot]);
+        }
+        Position { block, row: rank as usize }
+    }
+
+    /// Where `cut` falls. The row may be one past its block's last.
+    #[inline]
+    pub fn locate(&self, cut: &Cut) -> Position {
+        let block = self.express.iter().rev().fold(self.top(), |block, lane| {
+            let express = &lane[block].block;
+            express.below[express.locate(cut)]
+        });
+        self.bottom[block].block.prefetch();
+        Position { block, row: self.view(block).locate(cut) }
+    }
+
+    /// Adds a member that is absent.
+    #[inline]
+    pub fn insert(&mut self, probe: &Probe, score: f64, ties: Ties) {
+        let block = self.place(probe, score, ties);
+        self.index.0.insert(probe.hash(), block);
+    }
+
+    /// Gives the member at `position` another score.
+    #[inline]
+    pub fn rescore(&mut self, position: Position, probe: &Probe, score: f64, ties: Ties) {
+        self.remove_rows(position.block, position.row..position.row + 1);
+        let block = self.place(probe, score, ties);
+        self.index.relocate(probe.hash(), position.block, block);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, position: Position, hash: Hash) {
+        self.index.remove(hash, position.block);
+        self.remove_rows(position.block, position.row..position.row + 1);
+    }
+
+    pub fn remove_range(&mut self, ranks: Range<usize>) {
+        let mut left = ranks.len();
+        while left > 0 {
+            let Position { block, row } = self.select(ranks.start);
+            let view = self.view(block);
+            let rows = row..view.len().min(row + left);
+            for hash in self.index.prepare(view.entries(rows.clone())) {
+                self.index.remove(hash, block);
+            }
+            left -= rows.len();
+            self.remove_rows(block, rows);
+        }
+    }
+
+    /// Visits about `count` entries in the index's order, which no change of score disturbs.
+    pub fn scan<'a>(&'a self, cursor: u32, count: usize, mut visit: impl FnMut(Entry<'a>)) -> u32 {
+        self.index.0.scan(cursor, count, |hash, &block| {
+            let view = self.view(block);
+            let candidates = view.rows_tagged(hash.tag()).map(|row| view.entry(row));
+            candidates
+                .filter(|entry| Probe::from(entry.member).hash() == hash)
+                .for_each(&mut visit);
+        })
+    }
+
+    /// Puts an entry into the bottom lane and returns its block, for the caller to index.
+    #[inline]
+    fn place(&mut self, probe: &Probe, score: f64, ties: Ties) -> BlockId {
+        let entry = Entry { score, member: probe.member() };
+        let position = self.locate(&ties.cut_for(entry));
+        self.add_to_counts(position.block, 1);
+        let tag = probe.hash().tag();
+        if self.bottom[position.block].block.insert(position.row, entry, tag) {
+            return position.block;
+        }
+        self.split_to_insert(position, entry, tag)
+    }
+
+    /// Takes rows out of the bottom lane, and leaves their index slots to the caller.
+    #[inline]
+    fn remove_rows(&mut self, block: BlockId, rows: Range<usize>) {
+        self.add_to_counts(block, -(rows.len() as i32));
+        self.bottom[block].block.remove(rows);
+        self.merge_if_sparse(block);
+    }
+
+    #[inline]
+    fn add_to_counts(&mut self, block: BlockId, change: i32) {
+        self.len = self.len.wrapping_add_signed(change);
+        let mut above: Above = self.bottom[block].above;
+        for lane in &mut self.express {
+            let node = &mut lane[above.block];
+            let count = &mut node.block.counts[above.slot as usize];
+            *count = count.wrapping_add_signed(change);
+            above = node.above;
+        }
+    }
+}

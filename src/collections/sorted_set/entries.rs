@@ -1,0 +1,111 @@
+//! Walking a range of a sorted set.
+
+use std::ops::Range;
+
+use super::{Form, SortedSet};
+use crate::collections::block::View;
+use crate::collections::skiplist::{BlockId, SkipList};
+use crate::collections::{Entry, Member};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Ascending,
+    Descending,
+}
+
+impl Direction {
+    /// Turns an ascending rank into one counted in this direction, or back, in a set of `len`.
+    #[inline]
+    pub fn rank(self, rank: usize, len: usize) -> usize {
+        self.ascending_ranks(rank..rank + 1, len).start
+    }
+
+    /// Turns ranks counted in this direction into ascending ones, in a set of `len`.
+    #[inline]
+    pub fn ascending_ranks(self, ranks: Range<usize>, len: usize) -> Range<usize> {
+        match self {
+            Self::Ascending => ranks,
+            Self::Descending => len - ranks.end..len - ranks.start,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Entries<'a> {
+    view: View<'a>,
+    /// The list and the block that `view` shows, unless the set is compact.
+    list: Option<(&'a SkipList, BlockId)>,
+    /// Outside the view's rows once the block is used up.
+    row: usize,
+    left: usize,
+    direction: Direction,
+}
+
+impl SortedSet {
+    /// The entries with these ascending ranks, walked in `direction`.
+    #[inline]
+    pub fn range(&self, ranks: Range<usize>, direction: Direction) -> Entries<'_> {
+        let first = match direction {
+            Direction::Ascending if !ranks.is_empty() => ranks.start,
+            _ => ranks.end.saturating_sub(1),
+        };
+        let (view, list, row) = match &self.form {
+            Form::Compact(block) => (block.view(), None, first),
+            Form::Large(list) => {
+                let position = list.select(first);
+                (list.view(position.block), Some((&**list, position.block)), position.row)
+            }
+        };
+        Entries { view, list, row, left: ranks.len(), direction }
+    }
+
+    pub fn iter(&self) -> Entries<'_> {
+        self.range(0..self.len(), Direction::Ascending)
+    }
+
+    /// The entry with this rank, which must exist.
+    pub fn at(&self, rank: usize) -> Entry<'_> {
+        self.range(rank..rank + 1, Direction::Ascending).next().expect("the rank exists")
+    }
+
+    pub fn random(&self, rng: &mut fastrand::Rng) -> Option<Member<'_>> {
+        (!self.is_empty()).then(|| self.at(rng.usize(..self.len())).member)
+    }
+}
+
+impl Entries<'_> {
+    fn enter_next_block(&mut self) -> Option<()> {
+        let (list, block) = self.list.as_mut()?;
+        *block = list.step(*block, self.direction)?;
+        self.view = list.view(*block);
+        self.row = match self.direction {
+            Direction::Ascending => 0,
+            Direction::Descending => self.view.len() - 1,
+        };
+        Some(())
+    }
+}
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = Entry<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entry<'a>> {
+        self.left = self.left.checked_sub(1)?;
+        if self.row >= self.view.len() {
+            self.enter_next_block()?;
+        }
+        let entry = self.view.entry(self.row);
+        self.row = match self.direction {
+            Direction::Ascending => self.row + 1,
+            Direction::Descending => self.row.wrapping_sub(1),
+        };
+        Some(entry)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl ExactSizeIterator for Entries<'_> {}

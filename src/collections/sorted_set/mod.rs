@@ -1,0 +1,245 @@
+//! The sorted set: one block while it is small, and a skiplist with a member index after that.
+
+mod entries;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use entries::Direction;
+
+use super::block::{Block, MAX_LEN};
+use super::member::{AmongEquals, Cut, partition_point};
+use super::skiplist::{Position, SkipList};
+use super::{Entry, Hash, Member, Probe, Ties};
+
+/// Well below the size at which a set turns large, so that it doesn't change back and forth.
+const COMPACT_AGAIN_LEN: usize = MAX_LEN / 2;
+
+/// Up to this size a set stays in the processor's cache, and prefetching only costs.
+const CACHED_LEN: usize = 20_000;
+
+/// Ranks count from 0 in ascending order. Scores are never NaN, and -0 is stored as 0.
+#[derive(Clone)]
+pub struct SortedSet {
+    form: Form,
+}
+
+#[derive(Clone)]
+enum Form {
+    Compact(Block),
+    /// Never empty.
+    Large(Box<SkipList>),
+}
+
+impl Default for SortedSet {
+    fn default() -> Self {
+        Self { form: Form::Compact(Block::default()) }
+    }
+}
+
+impl SortedSet {
+    /// Builds a set, block by block, from distinct members that are already in order.
+    pub fn from_ordered<'a>(mut scored: impl ExactSizeIterator<Item = (Probe<'a>, f64)>) -> Self {
+        const BATCH: usize = 7 * MAX_LEN;
+        let total = scored.len();
+        let mut next_batch = || -> (Vec<Entry>, Vec<Hash>) {
+            let split = |(probe, score): (Probe<'a>, f64)| {
+                (Entry { score: score + 0.0, member: probe.member() }, probe.hash())
+            };
+            scored.by_ref().take(BATCH).map(split).unzip()
+        };
+        let (mut entries, mut hashes) = next_batch();
+        if Block::can_hold(&entries) {
+            let tags: Vec<u8> = hashes.iter().map(|hash| hash.tag()).collect();
+            return Self { form: Form::Compact(Block::pack(&entries, &tags)) };
+        }
+        let mut list = SkipList::with_capacity(total);
+        while !entries.is_empty() {
+            list.append(&entries, &hashes);
+            (entries, hashes) = next_batch();
+        }
+        Self { form: Form::Large(Box::new(list)) }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        match &self.form {
+            Form::Compact(block) => block.len(),
+            Form::Large(list) => list.len(),
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    fn find(&self, probe: &Probe) -> Option<(Position, f64)> {
+        match &self.form {
+            Form::Compact(block) => {
+                let view = block.view();
+                view.find(probe).map(|row| (Position { block: 0, row }, view.score(row)))
+            }
+            Form::Large(list) => list.find(probe),
+        }
+    }
+
+    #[inline]
+    pub fn score(&self, probe: &Probe) -> Option<f64> {
+        self.find(probe).map(|(_, score)| score)
+    }
+
+    /// Calls `found` with each item and the score of its member. On a set that outgrows the cache,
+    /// the lookups overlap their misses.
+    #[inline]
+    pub fn scores<'p, T>(
+        &self,
+        items: &[T],
+        probe_of: impl Fn(&T) -> &Probe<'p>,
+        mut found: impl FnMut(&T, Option<f64>),
+    ) {
+        for group in items.chunks(16) {
+            if let Form::Large(list) = &self.form
+                && list.len() > CACHED_LEN
+            {
+                group.iter().for_each(|item| list.prefetch_slot(probe_of(item).hash()));
+                group.iter().for_each(|item| list.prefetch_block(probe_of(item).hash()));
+            }
+            group.iter().for_each(|item| found(item, self.score(probe_of(item))));
+        }
+    }
+
+    /// The member's rank and score.
+    #[inline]
+    pub fn rank(&self, probe: &Probe) -> Option<(usize, f64)> {
+        let (position, score) = self.find(probe)?;
+        Some(match &self.form {
+            Form::Compact(_) => (position.row, score),
+            Form::Large(list) => (list.rank(position), score),
+        })
+    }
+
+    #[inline]
+    fn count_before(&self, cut: &Cut) -> usize {
+        match &self.form {
+            Form::Compact(block) => block.view().locate(cut),
+            Form::Large(list) => list.rank(list.locate(cut)),
+        }
+    }
+
+    /// How many members score less than `score`, or also the same.
+    #[inline]
+    pub fn count_below_score(&self, score: f64, or_equal: bool) -> usize {
+        let among_equals = if or_equal { AmongEquals::AfterAll } else { AmongEquals::BeforeAll };
+        self.count_before(&Cut { score, among_equals })
+    }
+
+    /// How many members sort before `bytes`, or also equal it. As in Redis, that has a meaning only
+    /// while the members are in byte order, which equal scores ensure.
+    pub fn count_below_member(&self, bytes: &[u8], or_equal: bool) -> usize {
+        let Some(last) = self.len().checked_sub(1) else {
+            return 0;
+        };
+        let (member, score) = (Member::text(bytes), self.at(0).score);
+        if score == self.at(last).score {
+            let among_equals =
+                if or_equal { AmongEquals::After(member) } else { AmongEquals::Before(member) };
+            return self.count_before(&Cut { score, among_equals });
+        }
+        partition_point(self.len(), |rank| {
+            let order = self.at(rank).member.cmp(&member);
+            order.is_lt() || (or_equal && order.is_eq())
+        })
+    }
+
+    /// Shows `decide` the member's score, if it has one, and stores the score that it returns.
+    #[inline]
+    pub fn update(
+        &mut self,
+        probe: &Probe,
+        ties: Ties,
+        decide: impl FnOnce(Option<f64>) -> Option<f64>,
+    ) {
+        let found = self.find(probe);
+        let old = found.map(|(_, score)| score);
+        let Some(score) = decide(old).filter(|&score| Some(score) != old) else {
+            return;
+        };
+        let (score, position) = (score + 0.0, found.map(|(position, _)| position));
+        match (&mut self.form, position) {
+            (Form::Large(list), Some(position)) => list.rescore(position, probe, score, ties),
+            (Form::Large(list), None) => list.insert(probe, score, ties),
+            (Form::Compact(block), _) => {
+                if let Some(Position { row, .. }) = position {
+                    block.remove(row..row + 1);
+                }
+                let entry = Entry { score, member: probe.member() };
+                let row = block.view().locate(&ties.cut_for(entry));
+                if !block.insert(row, entry, probe.hash().tag()) {
+                    self.form = Form::Large(Self::enlarge(block, probe, score, ties));
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn enlarge(block: &Block, probe: &Probe, score: f64, ties: Ties) -> Box<SkipList> {
+        let entries: Vec<Entry> = block.view().all().collect();
+        let hashes: Vec<Hash> =
+            entries.iter().map(|entry| Probe::from(entry.member).hash()).collect();
+        let mut list = Box::new(SkipList::with_capacity(entries.len()));
+        list.append(&entries, &hashes);
+        list.insert(probe, score, ties);
+        list
+    }
+
+    /// Returns whether the member was there.
+    #[inline]
+    pub fn remove(&mut self, probe: &Probe) -> bool {
+        let Some((position, _)) = self.find(probe) else {
+            return false;
+        };
+        match &mut self.form {
+            Form::Compact(block) => block.remove(position.row..position.row + 1),
+            Form::Large(list) => list.remove(position, probe.hash()),
+        }
+        self.compact_if_small();
+        true
+    }
+
+    pub fn remove_range(&mut self, ranks: Range<usize>) {
+        match &mut self.form {
+            _ if ranks.is_empty() => return,
+            Form::Large(list) if ranks.len() == list.len() => *self = Self::default(),
+            Form::Large(list) => list.remove_range(ranks),
+            Form::Compact(block) => block.remove(ranks),
+        }
+        self.compact_if_small();
+    }
+
+    #[inline]
+    fn compact_if_small(&mut self) {
+        if matches!(&self.form, Form::Large(list) if list.len() <= COMPACT_AGAIN_LEN) {
+            let entries: Vec<Entry> = self.iter().collect();
+            if Block::can_hold(&entries) {
+                *self = Self::from_ordered(
+                    entries.iter().map(|entry| (entry.member.into(), entry.score)),
+                );
+            }
+        }
+    }
+
+    /// Visits about `count` entries, or all of a compact set. Returns the cursor to go on from,
+    /// which is 0 at the end. A member that is there throughout is visited at least once.
+    pub fn scan<'a>(&'a self, cursor: u32, count: usize, visit: impl FnMut(Entry<'a>)) -> u32 {
+        match &self.form {
+            Form::Compact(block) => {
+                block.view().all().for_each(visit);
+                0
+            }
+            Form::Large(list) => list.scan(cursor, count, visit),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Seeded runs against a plain sorted vector.
+
+use std::collections::HashSet;
+
+use fastrand::Rng;
+
+use super::*;
+
+struct Trial {
+    set: SortedSet,
+    model: Vec<(f64, Vec<u8>)>,
+    ties: Ties,
+    rng: Rng,
+    members: fn(u32) -> String,
+    scores: fn(&mut Rng) -> f64,
+}
+
+const MEMBERS: [fn(u32) -> String; 5] = [
+    |n| format!("player:{n:06}"),
+    |n| (i64::from(n) * 7919 - 1_000_000).to_string(),
+    |n| format!("user{}", n * n),
+    |n| match n % 4 {
+        0 => n.to_string(),
+        1 => format!("0{n}"),
+        2 => (i64::MAX - i64::from(n)).to_string(),
+        _ => "é".repeat(n as usize % 9),
+    },
+    |n| format!("{}{n}", "w".repeat(if n % 97 == 0 { 70_000 } else { n as usize % 400 })),
+];
+
+const SCORES: [fn(&mut Rng) -> f64; 5] = [
+    |rng| rng.u32(..1_000_000_000).into(),
+    |rng| rng.i8(-2..3).into(),
+    |rng| rng.f64() - 0.5,
+    |_| 0.0,
+    |rng| {
+        [f64::INFINITY, f64::NEG_INFINITY, -0.0, 1e300, 9.3e18, -9.3e18, 2f64.powi(63), 0.5, 7.0]
+            [rng.usize(..9)]
+    },
+];
+
+impl Trial {
+    fn new(seed: usize, ties: Ties) -> Self {
+        let (members, scores) = (MEMBERS[seed % 5], SCORES[seed / 5 % 5]);
+        Self {
+            set: SortedSet::default(),
+            model: Vec::new(),
+            ties,
+            rng: Rng::with_seed(seed as u64),
+            members,
+            scores,
+        }
+    }
+
+    fn member(&mut self) -> Vec<u8> {
+        (self.members)(self.rng.u32(..4_000)).into_bytes()
+    }
+
+    fn rank_of(&self, member: &[u8]) -> Option<usize> {
+        self.model.iter().position(|(_, found)| found == member)
+    }
+
+    fn ranks(&mut self, most: usize) -> Range<usize> {
+        let start = self.rng.usize(..=self.model.len());
+        start..self.rng.usize(start..=self.model.len().min(start + most))
+    }
+
+    fn write(&mut self) {
+        let (member, score) = (self.member(), (self.scores)(&mut self.rng));
+        let rank = self.rank_of(&member);
+        let old = rank.map(|rank| self.model[rank].0);
+        self.set.update(&Probe::new(&member), self.ties, |found| {
+            assert_eq!(found, old);
+            Some(score)
+        });
+        if old != Some(score) {
+            rank.map(|rank| self.model.remove(rank));
+            let at = self.model.partition_point(|(other_score, other)| match self.ties {
+                Ties::ByMember => (*other_score, other) < (score, &member),
+                Ties::NewestLast => *other_score <= score,
+            });
+            self.model.insert(at, (score, member));
+        }
+    }
+
+    fn remove(&mut self) {
+        let member = match self.ranks(1).next() {
+            Some(rank) => self.model[rank].1.clone(),
+            None => self.member(),
+        };
+        let removed = self.rank_of(&member).map(|rank| self.model.remove(rank));
+        assert_eq!(self.set.remove(&Probe::new(&member)), removed.is_some());
+    }
+
+    fn remove_range(&mut self) {
+        let ranks = self.ranks(300);
+        self.set.remove_range(ranks.clone());
+        self.model.drain(ranks);
+    }
+
+    fn read(&mut self) {
+        let (member, score, ranks) = (self.member(), (self.scores)(&mut self.rng), self.ranks(150));
+        let expected = self.rank_of(&member).map(|rank| (rank, self.model[rank].0));
+        assert_eq!(self.set.rank(&Probe::new(&member)), expected);
+        assert_eq!(
+            self.set.count_below_score(score, false),
+            self.model.partition_point(|entry| entry.0 < score)
+        );
+        assert_eq!(
+            self.set.count_below_score(score, true),
+            self.model.partition_point(|entry| entry.0 <= score)
+        );
+        if self.model.is_sorted_by_key(|entry| &entry.1) && self.ties == Ties::ByMember {
+            assert_eq!(
+                self.set.count_below_member(&member, false),
+                self.model.partition_point(|entry| entry.1 < member)
+            );
+            assert_eq!(
+                self.set.count_below_member(&member, true),
+                self.model.partition_point(|entry| entry.1 <= member)
+            );
+        }
+        let expected = self.model[ranks.clone()].iter().map(as_entry);
+        assert!(self.set.range(ranks.clone(), Direction::Ascending).eq(expected.clone()));
+        assert!(self.set.range(ranks, Direction::Descending).eq(expected.rev()));
+    }
+
+    /// Checks everything, and returns the number of lanes.
+    fn check(&self) -> usize {
+        assert!(self.set.iter().eq(self.model.iter().map(as_entry)));
+        match &self.set.form {
+            Form::Compact(_) => 1,
+            Form::Large(list) => {
+                list.check(self.ties);
+                list.lanes()
+            }
+        }
+    }
+
+    fn swell_and_drain(&mut self) {
+        for step in 0..2_500 {
+            self.write();
+            if step % 9 == 0 {
+                self.remove();
+                self.read();
+            }
+            if step % 250 == 0 {
+                self.check();
+            }
+        }
+        assert!(self.check() >= 3, "the run reaches a second express lane");
+        let (before, model_before) = (self.set.clone(), self.model.clone());
+        while self.model.len() > 1 {
+            (0..40).for_each(|_| self.remove());
+            self.write();
+            self.remove_range();
+            self.read();
+            self.check();
+        }
+        assert_eq!(self.check(), 1, "a drained set is compact again");
+        assert!(before.iter().eq(model_before.iter().map(as_entry)), "a clone keeps its entries");
+    }
+}
+
+fn as_entry((score, member): &(f64, Vec<u8>)) -> Entry<'_> {
+    Entry { score: *score, member: Member::text(member) }
+}
+
+#[test]
+fn matches_the_model_with_ties_in_byte_order() {
+    (0..25).for_each(|seed| Trial::new(seed, Ties::ByMember).swell_and_drain());
+}
+
+#[test]
+fn matches_the_model_with_ties_in_order_of_arrival() {
+    (5..20).for_each(|seed| Trial::new(seed, Ties::NewestLast).swell_and_drain());
+}
+
+#[test]
+fn a_set_built_in_bulk_takes_further_writes() {
+    for (seed, writes) in (0..25).zip([0, 1, 100, 140, 2_000, 300].into_iter().cycle()) {
+        let mut trial = Trial::new(seed, Ties::ByMember);
+        (0..writes).for_each(|_| trial.write());
+        trial.set = SortedSet::from_ordered(
+            trial.model.iter().map(|(score, member)| (Probe::new(member), *score)),
+        );
+        trial.check();
+        (0..200).for_each(|_| trial.write());
+        trial.check();
+    }
+}
+
+#[test]
+fn a_scan_misses_nobody_while_scores_change() {
+    let mut trial = Trial::new(0, Ties::ByMember);
+    (0..1_000).for_each(|_| trial.write());
+    let mut unseen: HashSet<_> = trial.model.iter().map(|entry| entry.1.clone()).collect();
+    let mut cursor = 0;
+    loop {
+        cursor = trial.set.scan(cursor, 25, |entry| {
+            unseen.remove(&entry.member.to_vec());
+        });
+        if cursor == 0 {
+            break;
+        }
+        (0..50).for_each(|_| trial.write());
+    }
+    assert_eq!(unseen, HashSet::new());
+}

@@ -1,0 +1,241 @@
+//! The hash table behind keys and member indexes.
+//!
+//! Items lie in order of their hash, in segments that are chosen by the hash's top bits. So the
+//! table grows one small segment at a time, and a hash serves as a scan cursor that no growth or
+//! shrinking can invalidate. Clones share their segments until one of them writes.
+
+mod segment;
+#[cfg(test)]
+mod tests;
+
+use std::hash::{BuildHasher, Hasher};
+use std::mem;
+use std::num::NonZeroU32;
+use std::sync::LazyLock;
+
+use foldhash::quality::RandomState;
+use segment::{Segment, Slot};
+
+static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
+/// A hash that is seeded per process. It is always odd.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hash(u32);
+
+impl Hash {
+    #[inline]
+    pub fn of(bytes: &[u8]) -> Self {
+        let mut hasher = SEED.build_hasher();
+        hasher.write(bytes);
+        Self(hasher.finish() as u32 | 1)
+    }
+
+    #[inline]
+    pub fn of_integer(integer: i64) -> Self {
+        Self(SEED.hash_one(integer) as u32 | 1)
+    }
+
+    /// One byte of the hash, for a quick search within a block.
+    #[inline]
+    pub fn tag(self) -> u8 {
+        (self.0 >> 1) as u8
+    }
+
+    /// The hash spread over 64 bits, for other tables.
+    #[inline]
+    pub fn widened(self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0 >> 1)
+    }
+}
+
+/// Where an item is. Valid until the next insertion or removal.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    segment: usize,
+    slot: usize,
+}
+
+/// Items that the caller hashes and compares. Equal items may be inserted twice.
+#[derive(Clone)]
+pub struct Table<T> {
+    segments: Vec<Segment<T>>,
+    /// The segment for each value of the top `depth` bits.
+    directory: Vec<u32>,
+    depth: u32,
+    /// An odd multiplier that gives each table its own order. Without it, copying one table into
+    /// another would pile every item onto the end of one cluster.
+    salt: u32,
+    len: usize,
+}
+
+impl<T: Clone> Default for Table<T> {
+    fn default() -> Self {
+        Self::with_capacity(0)
+    }
+}
+
+impl<T: Clone> Table<T> {
+    pub fn with_capacity(items: usize) -> Self {
+        let count = items.div_ceil(Segment::<T>::SPLIT_LEN).next_power_of_two();
+        let depth = count.ilog2();
+        Self {
+            segments: (0..count).map(|_| Segment::with_capacity(items / count, depth)).collect(),
+            directory: (0..count as u32).collect(),
+            depth,
+            salt: fastrand::u32(..) | 1,
+            len: 0,
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The item's position in scan order.
+    #[inline]
+    pub fn cursor_of(&self, hash: Hash) -> u32 {
+        hash.0.wrapping_mul(self.salt)
+    }
+
+    #[inline]
+    fn segment_for(&self, cursor: u32) -> usize {
+        self.directory[(u64::from(cursor) >> (32 - self.depth)) as usize] as usize
+    }
+
+    #[inline]
+    pub fn prefetch(&self, hash: Hash) {
+        let cursor = self.cursor_of(hash);
+        self.segments[self.segment_for(cursor)].prefetch(cursor);
+    }
+
+    /// Offers each item with this hash to `accept`, until it returns something.
+    #[inline]
+    pub fn find_map<'t, R>(
+        &'t self,
+        hash: Hash,
+        mut accept: impl FnMut(Place, &'t T) -> Option<R>,
+    ) -> Option<R> {
+        let cursor = self.cursor_of(hash);
+        let segment = self.segment_for(cursor);
+        self.segments[segment].find_map(cursor, |slot, item| accept(Place { segment, slot }, item))
+    }
+
+    #[inline]
+    pub fn find(&self, hash: Hash, mut matches: impl FnMut(&T) -> bool) -> Option<Place> {
+        self.find_map(hash, |place, item| matches(item).then_some(place))
+    }
+
+    #[inline]
+    pub fn get(&self, place: Place) -> &T {
+        self.segments[place.segment].get(place.slot).expect("a place holds an item")
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, place: Place) -> &mut T {
+        self.segments[place.segment].get_mut(place.slot)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, hash: Hash, item: T) {
+        let cursor = NonZeroU32::new(self.cursor_of(hash)).expect("a product of odd numbers");
+        self.insert_slot(Slot { cursor, item });
+    }
+
+    #[inline]
+    fn insert_slot(&mut self, slot: Slot<T>) {
+        let cursor = slot.cursor.get();
+        if self.segments[self.segment_for(cursor)].wants_split() {
+            self.split(cursor);
+        }
+        let segment = self.segment_for(cursor);
+        self.segments[segment].insert(slot);
+        self.len += 1;
+    }
+
+    #[cold]
+    fn split(&mut self, cursor: u32) {
+        let lower = self.segment_for(cursor);
+        let upper = self.segments[lower].split_off();
+        if upper.depth() > self.depth {
+            self.directory = self.directory.iter().flat_map(|&segment| [segment; 2]).collect();
+            self.depth += 1;
+        }
+        let span = 1 << (self.depth - upper.depth());
+        let first = (cursor >> (32 - upper.depth()) | 1) as usize * span;
+        self.directory[first..first + span].fill(self.segments.len() as u32);
+        self.segments.push(upper);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, place: Place) -> T {
+        let item = self.segments[place.segment].remove(place.slot);
+        self.len -= 1;
+        if self.segments.len() > 1 && self.len < 2 * self.segments.len() {
+            self.gather();
+        }
+        item
+    }
+
+    /// Replaces many nearly empty segments by few.
+    #[cold]
+    fn gather(&mut self) {
+        let gathered = Self { salt: self.salt, ..Self::with_capacity(self.len) };
+        for mut segment in mem::replace(self, gathered).segments {
+            segment.drain().for_each(|slot| self.insert_slot(slot));
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.segments.iter().flat_map(|segment| segment.slots_from(0)).map(|slot| &slot.item)
+    }
+
+    /// The items from `start` on in scan order, each with its cursor.
+    pub fn iter_from(&self, start: u32) -> impl Iterator<Item = (u32, &T)> {
+        let next_segment = |&cursor: &u32| {
+            let depth = self.segments[self.segment_for(cursor)].depth();
+            (cursor | u32::MAX >> depth).checked_add(1)
+        };
+        std::iter::successors(Some(start), next_segment)
+            .flat_map(|cursor| self.segments[self.segment_for(cursor)].slots_from(cursor))
+            .map(|slot| (slot.cursor.get(), &slot.item))
+    }
+
+    /// Visits about `count` items from `start` on. Returns the next start, or 0 at the end.
+    pub fn scan<'t>(&'t self, start: u32, count: usize, mut visit: impl FnMut(Hash, &'t T)) -> u32 {
+        // Newton's method doubles the correct bits of the salt's inverse with each step.
+        let step = |x: u32, _| x.wrapping_mul(2u32.wrapping_sub(self.salt.wrapping_mul(x)));
+        let unsalt = (0..4).fold(self.salt, step);
+        let mut previous = 0;
+        for (visited, (cursor, item)) in self.iter_from(start).enumerate() {
+            if visited >= count && cursor != previous {
+                return cursor;
+            }
+            visit(Hash(cursor.wrapping_mul(unsalt)), item);
+            previous = cursor;
+        }
+        0
+    }
+
+    /// An item chosen with equal odds.
+    pub fn random(&self, rng: &mut fastrand::Rng) -> Option<Place> {
+        while !self.is_empty() {
+            let segment = rng.usize(..self.segments.len());
+            let slots = self.segments[segment].slot_count();
+            let widest = if self.segments.len() == 1 {
+                slots
+            } else {
+                slots.max(2 * Segment::<T>::SPLIT_LEN)
+            };
+            let slot = rng.usize(..widest);
+            if self.segments[segment].get(slot).is_some() {
+                return Some(Place { segment, slot });
+            }
+        }
+        None
+    }
+}

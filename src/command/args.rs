@@ -1,0 +1,110 @@
+//! A cursor over a command's arguments.
+
+use super::{Error, Result};
+use crate::keyspace::DATABASES;
+use crate::resp::number::{parse_double, parse_integer};
+
+pub type Arg<'a> = &'a [u8];
+
+/// The arguments after the command's name. Their number already fits the command's arity.
+#[derive(Clone, Copy)]
+pub struct Args<'a> {
+    /// The command's name, for errors to mention.
+    pub command: &'static str,
+    pub rest: &'a [Arg<'a>],
+}
+
+pub fn integer(arg: Arg) -> Result<i64> {
+    parse_integer(arg).ok_or(Error::NotAnInteger)
+}
+
+#[inline]
+pub fn double(arg: Arg) -> Result<f64> {
+    parse_double(arg).ok_or(Error::NotAFloat)
+}
+
+impl<'a> Args<'a> {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    #[inline]
+    pub fn optional(&mut self) -> Option<Arg<'a>> {
+        self.rest.split_off_first().copied()
+    }
+
+    #[inline]
+    pub fn required(&mut self) -> Result<Arg<'a>> {
+        self.optional().ok_or(Error::Syntax)
+    }
+
+    pub fn take(&mut self, count: usize) -> Result<&'a [Arg<'a>]> {
+        self.rest.split_off(..count).ok_or(Error::Syntax)
+    }
+
+    /// Steps over `word`, in any letter case, if it comes next.
+    #[inline]
+    pub fn keyword(&mut self, word: &str) -> bool {
+        self.option(word, 0)
+    }
+
+    /// Steps over `word` if it comes next and at least `values` arguments follow it.
+    #[inline]
+    pub fn option(&mut self, word: &str, values: usize) -> bool {
+        let found = self.rest.len() > values && self.rest[0].eq_ignore_ascii_case(word.as_bytes());
+        if found {
+            self.rest = &self.rest[1..];
+        }
+        found
+    }
+
+    /// The value of whichever of `choices` comes next.
+    #[inline]
+    pub fn choice<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        choices.iter().find(|(word, _)| self.keyword(word)).map(|&(_, value)| value)
+    }
+
+    #[inline]
+    pub fn integer(&mut self) -> Result<i64> {
+        integer(self.required()?)
+    }
+
+    pub fn integer_between(&mut self, min: i64, max: i64) -> Result<i64> {
+        let value = self.integer()?;
+        if (min..=max).contains(&value) { Ok(value) } else { Err(Error::NotBetween(min, max)) }
+    }
+
+    /// An integer of at least `min`. Anything else gives `error`.
+    pub fn at_least(&mut self, min: usize, error: Error) -> Result<usize> {
+        let value = parse_integer(self.required()?).and_then(|value| usize::try_from(value).ok());
+        value.filter(|&value| value >= min).ok_or(error)
+    }
+
+    /// The count that may end a pop.
+    pub fn optional_count(mut self) -> Result<Option<usize>> {
+        match self.rest.len() {
+            0 => Ok(None),
+            1 => self.at_least(0, Error::Negative).map(Some),
+            _ => Err(Error::Syntax),
+        }
+    }
+
+    pub fn int32(&mut self) -> Result<i32> {
+        Ok(self.integer_between(i32::MIN.into(), i32::MAX.into())? as i32)
+    }
+
+    pub fn database(&mut self) -> Result<usize> {
+        database(self.int32()?)
+    }
+
+    /// Fails if arguments are left over.
+    #[inline]
+    pub fn finish(self) -> Result {
+        if self.is_empty() { Ok(()) } else { Err(Error::Syntax) }
+    }
+}
+
+pub fn database(index: i32) -> Result<usize> {
+    usize::try_from(index).ok().filter(|&index| index < DATABASES).ok_or(Error::NoSuchDatabase)
+}

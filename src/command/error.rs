@@ -1,0 +1,141 @@
+//! Every error that a command can answer with, in Redis's words.
+
+use crate::keyspace::WrongType;
+
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    // Any command.
+    #[error("ERR unknown command {0}")]
+    UnknownCommand(Box<str>),
+    #[error("ERR unknown subcommand '{}'. Try {} HELP.", .0.0, .0.1.to_ascii_uppercase())]
+    UnknownSubcommand(Box<(Box<str>, &'static str)>),
+    #[error("ERR wrong number of arguments for '{0}' command")]
+    Arity(&'static str),
+    #[error("ERR syntax error")]
+    Syntax,
+    #[error("WRONGTYPE Operation against a key holding the wrong kind of value")]
+    WrongType,
+
+    // Numbers.
+    #[error("ERR value is not an integer or out of range")]
+    NotAnInteger,
+    #[error("ERR value is not a valid float")]
+    NotAFloat,
+    #[error("ERR value is out of range")]
+    OutOfRange,
+    #[error("ERR value is out of range, must be positive")]
+    Negative,
+    #[error("ERR value is out of range, value must between {0} and {1}")]
+    NotBetween(i64, i64),
+    #[error("ERR {0} should be greater than 0")]
+    NotPositive(&'static str),
+    #[error("ERR invalid cursor")]
+    InvalidCursor,
+    #[error("ERR NOVALUES option can only be used in HSCAN")]
+    NoValuesOutsideHscan,
+
+    // Sorted sets and sets.
+    #[error("ERR XX and NX options at the same time are not compatible")]
+    XxWithNx,
+    #[error("ERR GT, LT, and/or NX options at the same time are not compatible")]
+    GtLtWithNx,
+    #[error("ERR INCR option supports a single increment-element pair")]
+    IncrOfSeveral,
+    #[error("ERR resulting score is not a number (NaN)")]
+    NanScore,
+    #[error("ERR min or max is not a float")]
+    InvalidScoreBound,
+    #[error("ERR min or max not valid string range item")]
+    InvalidLexBound,
+    #[error(
+        "ERR syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX"
+    )]
+    LimitByRank,
+    #[error("ERR syntax error, WITHSCORES not supported in combination with BYLEX")]
+    ScoresByLex,
+    #[error("ERR at least 1 input key is needed for '{0}' command")]
+    NoInputKey(&'static str),
+    #[error("ERR Number of keys can't be greater than number of args")]
+    TooFewKeys,
+    #[error("ERR weight value is not a float")]
+    InvalidWeight,
+    #[error("ERR LIMIT can't be negative")]
+    NegativeLimit,
+    #[error("ERR a negative count may ask for at most {0} MiB of members")]
+    SampleTooLarge(usize),
+
+    // Keys.
+    #[error("ERR no such key")]
+    NoSuchKey,
+    #[error("ERR source and destination objects are the same")]
+    SameObject,
+    #[error("ERR DB index is out of range")]
+    NoSuchDatabase,
+    #[error("ERR invalid {0} DB index")]
+    InvalidDatabase(&'static str),
+    #[error("ERR invalid expire time in '{0}' command")]
+    InvalidExpireTime(&'static str),
+    #[error("ERR Unsupported option {0}")]
+    UnsupportedOption(Box<str>),
+    #[error("ERR NX and XX, GT or LT options at the same time are not compatible")]
+    ExpireNxConflict,
+    #[error("ERR GT and LT options at the same time are not compatible")]
+    ExpireGtWithLt,
+
+    // Connections.
+    #[error("NOAUTH Authentication required.")]
+    NoAuth,
+    #[error(
+        "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO \
+         <proto> AUTH <user> <pass> option can be used to authenticate the client and select the \
+         RESP protocol version at the same time"
+    )]
+    HelloNoAuth,
+    #[error("WRONGPASS invalid username-password pair or user is disabled.")]
+    WrongPassword,
+    #[error(
+        "ERR AUTH <password> called without any password configured for the default user. Are you \
+         sure your configuration is correct?"
+    )]
+    NoPasswordSet,
+    #[error("NOPROTO unsupported protocol version")]
+    UnsupportedProtocol,
+    #[error("ERR Protocol version is not an integer or out of range")]
+    InvalidProtocol,
+    #[error("ERR Syntax error in HELLO option '{0}'")]
+    HelloOption(Box<str>),
+    #[error("ERR {0} cannot contain spaces, newlines or special characters.")]
+    UnprintableLabel(Box<str>),
+    #[error("ERR Unrecognized option '{0}'")]
+    UnrecognizedOption(Box<str>),
+}
+
+impl From<WrongType> for Error {
+    fn from(_: WrongType) -> Self {
+        Self::WrongType
+    }
+}
+
+/// As much of a client's own bytes as an error quotes.
+const QUOTED_LEN: usize = 128;
+
+/// A client's own bytes, for an error to quote.
+pub fn quoted(bytes: &[u8]) -> Box<str> {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(QUOTED_LEN)]).into()
+}
+
+impl Error {
+    pub fn unknown_command(name: &[u8], arguments: &[&[u8]]) -> Self {
+        let mut listed = String::new();
+        for argument in arguments {
+            let Some(room @ 1..) = QUOTED_LEN.checked_sub(listed.len()) else {
+                break;
+            };
+            listed += &format!("'{}' ", quoted(&argument[..argument.len().min(room)]));
+        }
+        let introduction = if listed.is_empty() { "" } else { ", with args beginning with: " };
+        Self::UnknownCommand(format!("'{}'{introduction}{listed}", quoted(name)).into())
+    }
+}

@@ -1,0 +1,63 @@
+//! The commands on keys of any type, and on whole databases.
+
+mod browse;
+mod remove;
+mod transfer;
+
+use browse::{Exists, List, Random, Scan, Size, Type};
+use remove::{Delete, Flush};
+use transfer::{Copy, Move, Rename, Swap};
+
+use super::{Keys, family};
+
+family! {
+    Keys "generic";
+    Delete(Delete<'a>) {
+        "del" -2 [WRITE] Keys::ALL => Delete::parse, "key [key ...]", "Deletes keys.";
+        "unlink" -2 [WRITE FAST] Keys::ALL => Delete::parse,
+            "key [key ...]", "The same as DEL, which also frees large keys in the background.";
+    }
+    Exists(Exists<'a>) {
+        "exists" -2 [READONLY FAST] Keys::ALL => Exists::parse,
+            "key [key ...]", "Counts the keys that exist.";
+        "touch" -2 [READONLY FAST] Keys::ALL => Exists::parse, "key [key ...]", "The same as EXISTS.";
+    }
+    Type(Type<'a>) {
+        "type" 2 [READONLY FAST] Keys::ONE => Type::parse, "key", "Names the type of a key.";
+    }
+    List(List<'a>) {
+        "keys" 2 [READONLY] Keys::NONE => List::parse, "pattern", "Lists the keys that match a glob.";
+    }
+    Scan(Scan<'a>) {
+        "scan" -2 [READONLY] Keys::NONE => Scan::parse,
+            "cursor [MATCH pattern] [COUNT count] [TYPE type]", "Walks the keys a few at a time.";
+    }
+    Random(Random) {
+        "randomkey" 1 [READONLY] Keys::NONE => |_| Ok(Random), "", "Draws a key at random.";
+    }
+    Size(Size) {
+        "dbsize" 1 [READONLY FAST] Keys::NONE => |_| Ok(Size), "", "Counts the keys in the database.";
+    }
+    Rename(Rename<'a>) {
+        "rename" 3 [WRITE] Keys::TWO => |args| Rename::parse(args, true),
+            "key newkey", "Renames a key, over whatever has the new name.";
+        "renamenx" 3 [WRITE FAST] Keys::TWO => |args| Rename::parse(args, false),
+            "key newkey", "Renames a key if the new name is free.";
+    }
+    Copy(Copy<'a>) {
+        "copy" -3 [WRITE DENYOOM] Keys::TWO => Copy::parse,
+            "source destination [DB db] [REPLACE]", "Copies a key, with its deadline.";
+    }
+    Move(Move<'a>) {
+        "move" 3 [WRITE FAST] Keys::ONE => Move::parse, "key db", "Moves a key to another database.";
+    }
+    Swap(Swap) {
+        "swapdb" 3 [WRITE FAST] Keys::NONE => Swap::parse, "index1 index2", "Exchanges two databases.";
+    }
+    Flush(Flush) {
+        "flushdb" -1 [WRITE] Keys::NONE => |args| Flush::Selected.parse(args),
+            "[ASYNC|SYNC]", "Deletes every key of the database.";
+        "flushall" -1 [WRITE] Keys::NONE => |args| Flush::All.parse(args),
+            "[ASYNC|SYNC]", "Deletes every key of every database.";
+    }
+}

@@ -1,0 +1,120 @@
+//! Moving and copying data to other names and databases.
+
+use crate::command::args::database;
+use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::{Keyspace, Record};
+
+/// Stores a record's value and deadline under another name.
+fn store_as(keyspace: &mut Keyspace, key: Arg, record: Record) {
+    let deadline = record.deadline();
+    keyspace.store(key, record.value, deadline);
+}
+
+pub struct Rename<'a> {
+    from: Arg<'a>,
+    to: Arg<'a>,
+    replaces: bool,
+}
+
+impl<'a> Rename<'a> {
+    pub fn parse(mut args: Args<'a>, replaces: bool) -> Result<Self> {
+        Ok(Self { from: args.required()?, to: args.required()?, replaces })
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        keyspace.record(self.from).ok_or(Error::NoSuchKey)?;
+        let renames = self.from != self.to && (self.replaces || keyspace.record(self.to).is_none());
+        if renames && let Some(record) = keyspace.take(self.from) {
+            store_as(keyspace, self.to, record);
+        }
+        if self.replaces {
+            reply.ok()
+        } else {
+            reply.count(renames.into())
+        }
+        Ok(())
+    }
+}
+
+pub struct Copy<'a> {
+    from: Arg<'a>,
+    to: Arg<'a>,
+    database: Option<usize>,
+    replaces: bool,
+}
+
+impl<'a> Copy<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        let mut copy =
+            Self { from: args.required()?, to: args.required()?, database: None, replaces: false };
+        while !args.is_empty() {
+            if args.keyword("REPLACE") {
+                copy.replaces = true;
+            } else if args.option("DB", 1) {
+                copy.database = Some(args.database()?);
+            } else {
+                return Err(Error::Syntax);
+            }
+        }
+        Ok(copy)
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        let target = self.database.unwrap_or(keyspace.selected);
+        if target == keyspace.selected && self.from == self.to {
+            return Err(Error::SameObject);
+        }
+        let is_free =
+            self.replaces || keyspace.within(target, |keyspace| keyspace.record(self.to).is_none());
+        let record = keyspace.record(self.from).filter(|_| is_free).cloned();
+        reply.count(record.is_some().into());
+        if let Some(record) = record {
+            keyspace.within(target, |keyspace| store_as(keyspace, self.to, record));
+        }
+        Ok(())
+    }
+}
+
+pub struct Move<'a> {
+    key: Arg<'a>,
+    database: usize,
+}
+
+impl<'a> Move<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        Ok(Self { key: args.required()?, database: args.database()? })
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        if self.database == keyspace.selected {
+            return Err(Error::SameObject);
+        }
+        let is_free =
+            keyspace.within(self.database, |keyspace| keyspace.record(self.key).is_none());
+        let record = if is_free { keyspace.take(self.key) } else { None };
+        reply.count(record.is_some().into());
+        if let Some(record) = record {
+            keyspace.within(self.database, |keyspace| store_as(keyspace, self.key, record));
+        }
+        Ok(())
+    }
+}
+
+pub struct Swap {
+    first: usize,
+    second: usize,
+}
+
+impl Swap {
+    pub fn parse(mut args: Args) -> Result<Self> {
+        let first = args.int32().map_err(|_| Error::InvalidDatabase("first"))?;
+        let second = args.int32().map_err(|_| Error::InvalidDatabase("second"))?;
+        Ok(Self { first: database(first)?, second: database(second)? })
+    }
+
+    pub fn execute(self, context: &mut Context) -> Result {
+        context.keyspace.swap(self.first, self.second);
+        context.reply.ok();
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! The commands on data. Each is a row in its family's table, a parser that can't see the
+//! keyspace, and an `execute` that writes straight into the reply.
+
+pub mod args;
+mod error;
+mod expiry;
+mod keys;
+mod members;
+mod scan;
+mod set;
+mod sorted_set;
+mod spec;
+
+pub use args::{Arg, Args};
+pub use error::{Error, Result, quoted};
+pub use spec::{Family, Flags, Keys, Spec};
+pub(crate) use spec::{family, spec};
+
+use crate::keyspace::Keyspace;
+use crate::resp::Reply;
+
+/// What a command runs on. A command that fails has changed nothing and written nothing.
+pub struct Context<'a> {
+    pub keyspace: &'a mut Keyspace,
+    pub reply: &'a mut Reply,
+}
+
+/// A parsed command, which borrows its arguments from the request.
+pub enum Command<'a> {
+    SortedSet(sorted_set::Command<'a>),
+    Set(set::Command<'a>),
+    Keys(keys::Command<'a>),
+    Expiry(expiry::Command<'a>),
+}
+
+pub type Parser = for<'a> fn(Args<'a>) -> Result<Command<'a>>;
+
+pub const FAMILIES: &[Family<Parser>] =
+    &[sorted_set::FAMILY, set::FAMILY, keys::FAMILY, expiry::FAMILY];
+
+impl Command<'_> {
+    #[inline]
+    pub fn execute(self, context: &mut Context) -> Result {
+        match self {
+            Self::SortedSet(command) => command.execute(context),
+            Self::Set(command) => command.execute(context),
+            Self::Keys(command) => command.execute(context),
+            Self::Expiry(command) => command.execute(context),
+        }
+    }
+}
+
+/// Gives the closures in a table the type of their argument.
+#[inline]
+fn parse_with<'a, T>(args: Args<'a>, parse: impl FnOnce(Args<'a>) -> Result<T>) -> Result<T> {
+    parse(args)
+}

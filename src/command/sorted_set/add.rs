@@ -1,0 +1,141 @@
+//! Adding, rescoring and removing members by name.
+
+use crate::collections::{Probe, SortedSet, Ties};
+use crate::command::args::double;
+use crate::command::{Arg, Args, Context, Error, Result};
+use crate::resp::Reply;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    struct Options: u8 {
+        const NX = 1 << 0;
+        const XX = 1 << 1;
+        const GT = 1 << 2;
+        const LT = 1 << 3;
+        const CH = 1 << 4;
+        const INCR = 1 << 5;
+    }
+}
+
+const KEYWORDS: [(&str, Options); 6] = [
+    ("NX", Options::NX),
+    ("XX", Options::XX),
+    ("GT", Options::GT),
+    ("LT", Options::LT),
+    ("CH", Options::CH),
+    ("INCR", Options::INCR),
+];
+
+pub struct Add<'a> {
+    key: Arg<'a>,
+    options: Options,
+    /// Kept apart so that the usual single pair needs no allocation.
+    first: (f64, Arg<'a>),
+    others: Vec<(f64, Arg<'a>)>,
+}
+
+impl<'a> Add<'a> {
+    #[inline]
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        let key = args.required()?;
+        let mut options = Options::empty();
+        while let Some(option) = args.choice(&KEYWORDS) {
+            options |= option;
+        }
+        let ([[score, member], others @ ..], []) = args.rest.as_chunks() else {
+            return Err(Error::Syntax);
+        };
+        if options.contains(Options::NX | Options::XX) {
+            return Err(Error::XxWithNx);
+        }
+        if (options & (Options::NX | Options::GT | Options::LT)).bits().count_ones() > 1 {
+            return Err(Error::GtLtWithNx);
+        }
+        if options.contains(Options::INCR) && !others.is_empty() {
+            return Err(Error::IncrOfSeveral);
+        }
+        let mut add = Self {
+            key,
+            options,
+            first: (double(score)?, member),
+            others: Vec::with_capacity(others.len()),
+        };
+        for [score, member] in others {
+            add.others.push((double(score)?, member));
+        }
+        Ok(add)
+    }
+
+    #[inline]
+    pub fn parse_increment(mut args: Args<'a>) -> Result<Self> {
+        let key = args.required()?;
+        let first = (double(args.required()?)?, args.required()?);
+        Ok(Self { key, options: Options::INCR, first, others: Vec::new() })
+    }
+
+    /// The score that a member ends up with, unless the options rule the write out.
+    #[inline]
+    fn new_score(&self, old: Option<f64>, given: f64) -> Option<f64> {
+        let has = |option| self.options.contains(option);
+        let Some(old) = old else {
+            return (!has(Options::XX)).then_some(given);
+        };
+        let new = if has(Options::INCR) { old + given } else { given };
+        let refused = has(Options::NX)
+            || (has(Options::GT) && new <= old)
+            || (has(Options::LT) && new >= old);
+        (!refused).then_some(new)
+    }
+
+    #[inline]
+    pub fn execute(self, context: &mut Context) -> Result {
+        let (mut added, mut rescored, mut last_score) = (0, 0, None);
+        context.keyspace.update(self.key, |set: &mut SortedSet| {
+            for &(given, member) in [self.first].iter().chain(&self.others) {
+                set.update(&Probe::new(member), Ties::ByMember, |old| {
+                    last_score = self.new_score(old, given);
+                    let new = last_score.filter(|score| !score.is_nan())?;
+                    added += usize::from(old.is_none());
+                    rescored += usize::from(old.is_some_and(|old| old != new));
+                    Some(new)
+                });
+            }
+            // Only an increment can give NaN, and it has a single pair.
+            if last_score.is_some_and(f64::is_nan) {
+                Err(Error::NanScore)
+            } else {
+                Ok(added + rescored > 0)
+            }
+        })?;
+        if self.options.contains(Options::INCR) {
+            context.reply.optional(last_score, Reply::double);
+        } else {
+            context.reply.count(if self.options.contains(Options::CH) {
+                added + rescored
+            } else {
+                added
+            });
+        }
+        Ok(())
+    }
+}
+
+pub struct Remove<'a> {
+    key: Arg<'a>,
+    members: &'a [Arg<'a>],
+}
+
+impl<'a> Remove<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        Ok(Self { key: args.required()?, members: args.rest })
+    }
+
+    pub fn execute(self, context: &mut Context) -> Result {
+        context.keyspace.update(self.key, |set: &mut SortedSet| {
+            let removed =
+                self.members.iter().filter(|member| set.remove(&Probe::new(member))).count();
+            context.reply.count(removed);
+            Ok(removed > 0)
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! Taking members from either end.
+
+use crate::collections::{Direction, SortedSet};
+use crate::command::members::{write_entries, write_member};
+use crate::command::{Arg, Args, Context, Error, Result};
+use crate::resp::Reply;
+
+/// How the popped members are laid out in the reply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    /// `[member, score]`
+    Single,
+    /// A list of pairs of member and score.
+    Pairs,
+    /// `[key, [[member, score], ...]]`
+    KeyAndPairs,
+}
+
+pub struct Pop<'a> {
+    keys: &'a [Arg<'a>],
+    /// Ascending takes the lowest scores.
+    direction: Direction,
+    count: usize,
+    shape: Shape,
+}
+
+impl<'a> Pop<'a> {
+    pub fn parse(mut args: Args<'a>, direction: Direction) -> Result<Self> {
+        let keys = args.take(1)?;
+        let (count, shape) =
+            args.optional_count()?.map_or((1, Shape::Single), |count| (count, Shape::Pairs));
+        Ok(Self { keys, direction, count, shape })
+    }
+
+    pub fn parse_multi(mut args: Args<'a>) -> Result<Self> {
+        let key_count = args.at_least(1, Error::NotPositive("numkeys"))?;
+        let keys = args.take(key_count)?;
+        let direction = args
+            .choice(&[("MIN", Direction::Ascending), ("MAX", Direction::Descending)])
+            .ok_or(Error::Syntax)?;
+        let count = if args.option("COUNT", 1) {
+            args.at_least(1, Error::NotPositive("count"))?
+        } else {
+            1
+        };
+        args.finish()?;
+        Ok(Self { keys, direction, count, shape: Shape::KeyAndPairs })
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        for key in self.keys {
+            let mut found = false;
+            keyspace.update(key, |set: &mut SortedSet| {
+                found = !set.is_empty();
+                Ok::<_, Error>(found && self.take_from(key, set, reply))
+            })?;
+            if found {
+                return Ok(());
+            }
+        }
+        match self.shape {
+            Shape::Single | Shape::Pairs => reply.array(0),
+            Shape::KeyAndPairs => reply.null_array(),
+        }
+        Ok(())
+    }
+
+    /// Replies with the members and removes them. Returns whether there were any.
+    fn take_from(&self, key: Arg, set: &mut SortedSet, reply: &mut Reply) -> bool {
+        let ranks = self.direction.ascending_ranks(0..self.count.min(set.len()), set.len());
+        let entries = set.range(ranks.clone(), self.direction);
+        if self.shape == Shape::KeyAndPairs {
+            reply.array(2);
+            reply.bulk(key);
+            reply.array(entries.len());
+        }
+        if self.shape == Shape::Pairs {
+            write_entries(reply, entries, true);
+        } else {
+            for entry in entries {
+                reply.array(2);
+                write_member(reply, entry.member);
+                reply.double(entry.score);
+            }
+        }
+        set.remove_range(ranks.clone());
+        !ranks.is_empty()
+    }
+}

@@ -1,0 +1,121 @@
+//! The two ends of a range, and the ranks between them.
+
+use std::ops::Range;
+
+use crate::collections::{Direction, SortedSet};
+use crate::command::args::integer;
+use crate::command::{Arg, Args, Error, Result};
+use crate::resp::number::parse_bound;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum By {
+    Rank,
+    Score,
+    Lex,
+}
+
+#[derive(Clone, Copy)]
+pub struct Bound<T> {
+    value: T,
+    inclusive: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum LexBound<'a> {
+    Lowest,
+    Name(Bound<Arg<'a>>),
+    Highest,
+}
+
+#[derive(Clone, Copy)]
+pub enum Span<'a> {
+    /// Inclusive, counted in the range's direction, and from its far end if negative.
+    Ranks(i64, i64),
+    Scores(Bound<f64>, Bound<f64>),
+    Names(LexBound<'a>, LexBound<'a>),
+}
+
+#[inline]
+fn score_bound(arg: Arg) -> Result<Bound<f64>> {
+    let exclusive = arg.strip_prefix(b"(");
+    let value = parse_bound(exclusive.unwrap_or(arg)).ok_or(Error::InvalidScoreBound)?;
+    Ok(Bound { value, inclusive: exclusive.is_none() })
+}
+
+impl<'a> LexBound<'a> {
+    fn parse(arg: Arg<'a>) -> Result<Self> {
+        match arg {
+            b"-" => Ok(Self::Lowest),
+            b"+" => Ok(Self::Highest),
+            [bracket @ (b'[' | b'('), value @ ..] => {
+                Ok(Self::Name(Bound { value, inclusive: *bracket == b'[' }))
+            }
+            _ => Err(Error::InvalidLexBound),
+        }
+    }
+
+    fn rank(self, set: &SortedSet, is_upper: bool) -> usize {
+        match self {
+            Self::Lowest => 0,
+            Self::Name(bound) => set.count_below_member(bound.value, bound.inclusive == is_upper),
+            Self::Highest => set.len(),
+        }
+    }
+}
+
+impl<'a> Span<'a> {
+    /// A descending range of scores or names gives its high end first.
+    #[inline]
+    pub fn parse(by: By, direction: Direction, from: Arg<'a>, to: Arg<'a>) -> Result<Self> {
+        let (min, max) = if direction == Direction::Ascending { (from, to) } else { (to, from) };
+        Ok(match by {
+            By::Rank => Self::Ranks(integer(from)?, integer(to)?),
+            By::Score => Self::Scores(score_bound(min)?, score_bound(max)?),
+            By::Lex => Self::Names(LexBound::parse(min)?, LexBound::parse(max)?),
+        })
+    }
+
+    /// The ascending ranks that the span covers.
+    #[inline]
+    pub fn ranks(self, set: &SortedSet, direction: Direction) -> Range<usize> {
+        let (start, end) = match self {
+            Self::Ranks(first, last) => {
+                let len = set.len() as i64;
+                let from_start = |rank: i64| if rank < 0 { rank + len } else { rank };
+                let start = from_start(first).clamp(0, len);
+                let end = from_start(last).saturating_add(1).clamp(start, len);
+                return direction.ascending_ranks(start as usize..end as usize, set.len());
+            }
+            Self::Scores(min, max) => (
+                set.count_below_score(min.value, !min.inclusive),
+                set.count_below_score(max.value, max.inclusive),
+            ),
+            Self::Names(min, max) => (min.rank(set, false), max.rank(set, true)),
+        };
+        start..end.max(start)
+    }
+}
+
+/// `LIMIT offset count`. A negative offset selects nothing, and a negative count all the rest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Limit {
+    offset: i64,
+    pub count: i64,
+}
+
+impl Limit {
+    pub const NONE: Self = Self { offset: 0, count: -1 };
+
+    pub fn parse(args: &mut Args) -> Result<Self> {
+        Ok(Self { offset: args.integer()?, count: args.integer()? })
+    }
+
+    /// Narrows ascending `ranks`, counting the offset in `direction`.
+    #[inline]
+    pub fn apply(self, ranks: Range<usize>, direction: Direction) -> Range<usize> {
+        let skipped = (self.offset as usize).min(ranks.len());
+        let taken = (self.count as usize).min(ranks.len() - skipped);
+        let within = direction.ascending_ranks(skipped..skipped + taken, ranks.len());
+        ranks.start + within.start..ranks.start + within.end
+    }
+}

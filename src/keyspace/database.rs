@@ -1,0 +1,131 @@
+//! One numbered database: its records, and where to look for expired ones.
+
+use std::num::NonZeroI64;
+
+use super::{Millis, Value};
+use crate::collections::{Hash, Place, SmallBytes, Table};
+
+/// The table's cursors are cut into this many zones, each with its earliest deadline. That finds
+/// expired keys without a timer for each, and makes renewing a deadline free.
+const ZONES: usize = 1 << 12;
+const ZONE_SHIFT: u32 = 32 - ZONES.ilog2();
+
+#[derive(Clone)]
+pub struct Record {
+    pub key: SmallBytes,
+    pub value: Value,
+    deadline: Option<NonZeroI64>,
+}
+
+impl Record {
+    /// The last moment at which the key exists.
+    #[inline]
+    pub fn deadline(&self) -> Option<Millis> {
+        self.deadline.map(NonZeroI64::get)
+    }
+
+    #[inline]
+    pub fn has_expired(&self, now: Millis) -> bool {
+        self.deadline().is_some_and(|deadline| deadline < now)
+    }
+}
+
+#[derive(Default)]
+pub struct Database {
+    records: Table<Record>,
+    /// How many records have a deadline, and the sum of those deadlines.
+    expiring: usize,
+    deadline_sum: i128,
+    /// No deadline in a zone is earlier than this. Empty until there is a first deadline.
+    earliest: Vec<Millis>,
+    next_zone: usize,
+}
+
+impl Database {
+    pub fn records(&self) -> &Table<Record> {
+        &self.records
+    }
+
+    pub fn expiring(&self) -> usize {
+        self.expiring
+    }
+
+    pub fn mean_deadline(&self) -> Option<Millis> {
+        self.deadline_sum.checked_div(self.expiring as i128).map(|mean| mean as Millis)
+    }
+
+    #[inline]
+    pub(super) fn find(&self, key: &[u8]) -> Option<Place> {
+        self.records.find(Hash::of(key), |record| *record.key == *key)
+    }
+
+    #[inline]
+    pub(super) fn value_mut(&mut self, place: Place) -> &mut Value {
+        &mut self.records.get_mut(place).value
+    }
+
+    /// Adds a key that is absent.
+    pub(super) fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
+        let deadline = self.schedule(key, deadline);
+        self.records.insert(Hash::of(key), Record { key: SmallBytes::new(key), value, deadline });
+    }
+
+    pub(super) fn remove(&mut self, place: Place) -> Record {
+        self.unschedule(place);
+        self.records.remove(place)
+    }
+
+    pub(super) fn set_deadline(&mut self, place: Place, key: &[u8], deadline: Option<Millis>) {
+        self.unschedule(place);
+        self.records.get_mut(place).deadline = self.schedule(key, deadline);
+    }
+
+    fn schedule(&mut self, key: &[u8], deadline: Option<Millis>) -> Option<NonZeroI64> {
+        let deadline = deadline?.max(1);
+        self.expiring += 1;
+        self.deadline_sum += i128::from(deadline);
+        self.earliest.resize(ZONES, Millis::MAX);
+        let earliest =
+            &mut self.earliest[(self.records.cursor_of(Hash::of(key)) >> ZONE_SHIFT) as usize];
+        *earliest = deadline.min(*earliest);
+        NonZeroI64::new(deadline)
+    }
+
+    fn unschedule(&mut self, place: Place) {
+        if let Some(deadline) = self.records.get(place).deadline() {
+            self.expiring -= 1;
+            self.deadline_sum -= i128::from(deadline);
+        }
+    }
+
+    /// Collects expired keys, which the caller must remove, until `effort` is spent.
+    pub(super) fn due_keys(&mut self, now: Millis, effort: &mut usize) -> Vec<SmallBytes> {
+        const EFFORT_TO_REMOVE: usize = 20;
+        let mut due = Vec::new();
+        for _ in 0..if self.expiring > 0 { ZONES } else { 0 } {
+            if *effort == 0 {
+                break;
+            }
+            let zone = self.next_zone;
+            self.next_zone = (zone + 1) % ZONES;
+            if self.earliest[zone] >= now {
+                continue;
+            }
+            self.earliest[zone] = Millis::MAX;
+            let records = self.records.iter_from((zone as u32) << ZONE_SHIFT);
+            for (_, record) in
+                records.take_while(|(cursor, _)| (cursor >> ZONE_SHIFT) as usize == zone)
+            {
+                if record.has_expired(now) {
+                    due.push(record.key.clone());
+                    *effort = effort.saturating_sub(EFFORT_TO_REMOVE);
+                } else {
+                    self.earliest[zone] =
+                        self.earliest[zone].min(record.deadline().unwrap_or(Millis::MAX));
+                    *effort = effort.saturating_sub(1);
+                }
+            }
+        }
+        due
+    }
+}

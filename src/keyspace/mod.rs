@@ -1,0 +1,205 @@
+//! The databases. Every read and write of a key passes through here, so that commands need not
+//! think of expiry, of types, or of deleting a collection that they emptied.
+
+mod database;
+mod value;
+
+use std::mem;
+
+pub use database::{Database, Record};
+pub use value::{Collection, Value, WrongType};
+
+use crate::collections::Place;
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;
+
+pub const DATABASES: usize = 16;
+
+/// About half a millisecond of looking for expired keys, in records examined.
+const SWEEP_EFFORT: usize = 40_000;
+
+/// Data that is no longer reachable, for another thread to free.
+pub type Garbage = Box<dyn Send>;
+
+/// Its methods work on the selected database, at the time last set.
+pub struct Keyspace {
+    databases: [Database; DATABASES],
+    pub selected: usize,
+    pub now: Millis,
+    pub rng: fastrand::Rng,
+    garbage: Vec<Garbage>,
+}
+
+impl Default for Keyspace {
+    fn default() -> Self {
+        Self {
+            databases: Default::default(),
+            selected: 0,
+            now: 0,
+            rng: fastrand::Rng::new(),
+            garbage: Vec::new(),
+        }
+    }
+}
+
+impl Keyspace {
+    pub fn databases(&self) -> &[Database] {
+        &self.databases
+    }
+
+    #[inline]
+    pub fn database(&self) -> &Database {
+        &self.databases[self.selected]
+    }
+
+    #[inline]
+    fn database_mut(&mut self) -> &mut Database {
+        &mut self.databases[self.selected]
+    }
+
+    /// Runs `action` with another database selected.
+    pub fn within<R>(&mut self, database: usize, action: impl FnOnce(&mut Self) -> R) -> R {
+        let selected = mem::replace(&mut self.selected, database);
+        let result = action(self);
+        self.selected = selected;
+        result
+    }
+
+    /// Finds a key, and removes it instead if it has expired.
+    #[inline]
+    fn find(&mut self, key: &[u8]) -> Option<Place> {
+        let place = self.database().find(key)?;
+        if self.database().records().get(place).has_expired(self.now) {
+            self.discard(place);
+            return None;
+        }
+        Some(place)
+    }
+
+    #[inline]
+    pub fn record(&mut self, key: &[u8]) -> Option<&Record> {
+        self.find(key).map(|place| self.database().records().get(place))
+    }
+
+    /// The collection at `key`, which is empty if the key is missing.
+    #[inline]
+    pub fn read<T: Collection>(&mut self, key: &[u8]) -> Result<&T, WrongType> {
+        self.record(key).map_or_else(|| Ok(T::empty()), |record| T::of(&record.value))
+    }
+
+    /// The values of several keys at once.
+    pub fn values(&mut self, keys: &[&[u8]]) -> impl Iterator<Item = Option<&Value>> {
+        for key in keys {
+            self.find(key);
+        }
+        let database = self.database();
+        keys.iter().map(|key| database.find(key).map(|place| &database.records().get(place).value))
+    }
+
+    /// Lets `edit` change the collection at `key`, which is empty if the key is missing. `edit`
+    /// says whether it changed anything, and must change nothing if it fails.
+    #[inline]
+    pub fn update<T: Collection, E: From<WrongType>>(
+        &mut self,
+        key: &[u8],
+        edit: impl FnOnce(&mut T) -> Result<bool, E>,
+    ) -> Result<(), E> {
+        let Some(place) = self.find(key) else {
+            let mut collection = T::default();
+            if edit(&mut collection)? {
+                self.store(key, collection.into(), None);
+            }
+            return Ok(());
+        };
+        let value = self.database_mut().value_mut(place);
+        if edit(T::of_mut(value)?)? && value.is_empty_collection() {
+            self.discard(place);
+        }
+        Ok(())
+    }
+
+    /// Replaces whatever `key` holds. An empty collection only deletes it.
+    pub fn store(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
+        self.remove(key);
+        if !value.is_empty_collection() {
+            self.database_mut().insert(key, value, deadline);
+        }
+    }
+
+    /// Returns whether the key existed.
+    pub fn remove(&mut self, key: &[u8]) -> bool {
+        self.find(key).map(|place| self.discard(place)).is_some()
+    }
+
+    /// Removes a key and hands over its record.
+    pub fn take(&mut self, key: &[u8]) -> Option<Record> {
+        self.find(key).map(|place| self.database_mut().remove(place))
+    }
+
+    fn discard(&mut self, place: Place) {
+        let value = self.database_mut().remove(place).value;
+        if value.is_slow_to_free() {
+            self.garbage.push(Box::new(value));
+        }
+    }
+
+    /// A deadline that has come deletes the key.
+    pub fn set_deadline(&mut self, key: &[u8], deadline: Option<Millis>) {
+        match self.find(key) {
+            Some(place) if deadline.is_some_and(|deadline| deadline <= self.now) => {
+                self.discard(place)
+            }
+            Some(place) => self.database_mut().set_deadline(place, key, deadline),
+            None => {}
+        }
+    }
+
+    pub fn flush(&mut self, database: usize) {
+        if !self.databases[database].records().is_empty() {
+            self.garbage.push(Box::new(mem::take(&mut self.databases[database])));
+        }
+    }
+
+    pub fn swap(&mut self, first: usize, second: usize) {
+        self.databases.swap(first, second);
+    }
+
+    /// The live records of the selected database.
+    pub fn iter(&self) -> impl Iterator<Item = &Record> {
+        self.database().records().iter().filter(|record| !record.has_expired(self.now))
+    }
+
+    /// Visits about `count` live records. Returns the cursor to go on from, which is 0 at the end.
+    pub fn scan<'a>(&'a self, cursor: u32, count: usize, mut visit: impl FnMut(&'a Record)) -> u32 {
+        self.database().records().scan(cursor, count, |_, record| {
+            if !record.has_expired(self.now) {
+                visit(record);
+            }
+        })
+    }
+
+    pub fn random(&mut self) -> Option<&Record> {
+        const TRIES: usize = 100;
+        let records = self.databases[self.selected].records();
+        let picks = (0..TRIES).map_while(|_| records.random(&mut self.rng));
+        let live =
+            picks.map(|place| records.get(place)).find(|record| !record.has_expired(self.now));
+        live.or_else(|| self.iter().next())
+    }
+
+    /// Frees a slice of the keys that have expired. Returns whether more may be due.
+    pub fn sweep(&mut self) -> bool {
+        let mut effort = SWEEP_EFFORT;
+        for database in 0..DATABASES {
+            for key in self.databases[database].due_keys(self.now, &mut effort) {
+                self.within(database, |keyspace| keyspace.find(&key));
+            }
+        }
+        effort == 0
+    }
+
+    pub fn take_garbage(&mut self) -> Vec<Garbage> {
+        mem::take(&mut self.garbage)
+    }
+}

@@ -1,0 +1,128 @@
+//! Numbers as Redis reads and prints them.
+
+use std::str;
+
+pub use crate::integer::parse_integer;
+
+/// Whole scores up to this size print as plain integers.
+const PLAIN_INTEGER_LIMIT: f64 = (1u64 << 62) as f64;
+
+/// Reads a score. NaN is refused, as is a number that overflows or underflows a double.
+#[inline]
+pub fn parse_double(text: &[u8]) -> Option<f64> {
+    if let Some(integer) = parse_integer(text) {
+        return Some(integer as f64);
+    }
+    let value = parse_saturating(text)?;
+    let overflowed = value.is_infinite() && text.iter().any(u8::is_ascii_digit);
+    let mut mantissa = text.iter().take_while(|byte| !b"eEpP".contains(byte));
+    let underflowed = value == 0.0 && mantissa.any(|byte| matches!(byte, b'1'..=b'9'));
+    (!overflowed && !underflowed).then_some(value)
+}
+
+/// Reads one end of a score range. Unlike a score, it may be blank, indented or out of range.
+#[inline]
+pub fn parse_bound(text: &[u8]) -> Option<f64> {
+    match parse_integer(text) {
+        Some(integer) => Some(integer as f64),
+        None if text.is_empty() => Some(0.0),
+        None => parse_saturating(text.trim_ascii_start()),
+    }
+}
+
+fn parse_saturating(text: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(text).ok()?;
+    let value = text.parse::<f64>().ok().or_else(|| {
+        let exponent = if text.contains(['p', 'P']) { "" } else { "p0" };
+        hexf_parse::parse_hexf64(&format!("{text}{exponent}"), false).ok()
+    })?;
+    (!value.is_nan()).then_some(value)
+}
+
+/// The integer that `value` prints as, if it prints as one.
+#[inline]
+pub fn as_plain_integer(value: f64) -> Option<i64> {
+    let integer = value as i64;
+    let exact = (integer as f64).to_bits() == value.to_bits();
+    (exact && value.abs() <= PLAIN_INTEGER_LIMIT).then_some(integer)
+}
+
+/// The shortest text that reads back as the same double, laid out as Redis does.
+pub struct DoubleText {
+    bytes: [u8; 32],
+    len: usize,
+}
+
+impl DoubleText {
+    pub fn new(value: f64) -> Self {
+        let mut text = Self { bytes: [0; 32], len: 0 };
+        if let Some(integer) = as_plain_integer(value) {
+            text.push(itoa::Buffer::new().format(integer).as_bytes());
+            return text;
+        }
+        if value.is_sign_negative() {
+            text.push(b"-");
+        }
+        match value.abs() {
+            0.0 => text.push(b"0"),
+            f64::INFINITY => text.push(b"inf"),
+            nan if nan.is_nan() => text.push(b"nan"),
+            size => {
+                let mut buffer = ryu::Buffer::new();
+                let shortest = buffer.format_finite(size);
+                // In this range the two layouts agree.
+                if (0.001..1e4).contains(&size) {
+                    text.push(shortest.as_bytes());
+                } else {
+                    text.push_in_redis_layout(shortest);
+                }
+            }
+        }
+        text
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    fn push(&mut self, bytes: &[u8]) {
+        self.bytes[self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
+    }
+
+    /// Redis picks plain or scientific notation by the number of zeros and decimals needed.
+    fn push_in_redis_layout(&mut self, shortest: &str) {
+        const ZEROS: &[u8] = b"0000000";
+        let (mantissa, exponent) = shortest.split_once('e').unwrap_or((shortest, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let padded = [whole, fraction].concat();
+        let significant = padded.trim_start_matches('0');
+        let digits = significant.trim_end_matches('0').as_bytes();
+        // The value is 0.digits times ten to the power of `point`.
+        let point = exponent.parse::<isize>().unwrap_or(0) + significant.len() as isize
+            - fraction.len() as isize;
+        let decimals = digits.len() as isize - point;
+
+        if (-7..=0).contains(&decimals) {
+            self.push(digits);
+            self.push(&ZEROS[..decimals.unsigned_abs()]);
+        } else if decimals > 0 && (decimals < 7 || (point - 1).abs() < 4) {
+            let (whole, fraction) = digits.split_at(point.max(0).unsigned_abs());
+            self.push(if whole.is_empty() { b"0" } else { whole });
+            self.push(b".");
+            self.push(&ZEROS[..point.min(0).unsigned_abs()]);
+            self.push(fraction);
+        } else {
+            self.push(&digits[..1]);
+            if digits.len() > 1 {
+                self.push(b".");
+                self.push(&digits[1..]);
+            }
+            self.push(if point > 0 { b"e+" } else { b"e" });
+            self.push(itoa::Buffer::new().format(point - 1).as_bytes());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

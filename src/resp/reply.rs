@@ -1,0 +1,228 @@
+//! Writes replies. This is the only code that knows how RESP2 and RESP3 differ.
+
+use std::fmt::Display;
+use std::mem;
+
+use super::number::{DoubleText, as_plain_integer};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Protocol {
+    #[default]
+    Resp2 = 2,
+    Resp3 = 3,
+}
+
+/// Reply bytes on their way to one client. An aggregate is its header followed by its items.
+#[derive(Default)]
+pub struct Reply {
+    bytes: Vec<u8>,
+    pub protocol: Protocol,
+}
+
+impl Reply {
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    pub fn reserve(&mut self, bytes: usize) {
+        self.bytes.reserve(bytes);
+    }
+
+    pub fn take(&mut self) -> Vec<u8> {
+        mem::take(&mut self.bytes)
+    }
+
+    pub fn ok(&mut self) {
+        self.bytes.extend_from_slice(b"+OK\r\n");
+    }
+
+    pub fn status(&mut self, text: &str) {
+        self.line(b'+', text.as_bytes());
+    }
+
+    /// Line breaks in `error` become spaces, since it may quote a client's own bytes.
+    pub fn error(&mut self, error: &impl Display) {
+        self.line(b'-', error.to_string().replace(['\r', '\n'], " ").as_bytes());
+    }
+
+    #[inline]
+    pub fn integer(&mut self, value: i64) {
+        self.line(b':', itoa::Buffer::new().format(value).as_bytes());
+    }
+
+    #[inline]
+    pub fn count(&mut self, count: usize) {
+        self.header(b':', count);
+    }
+
+    #[inline]
+    pub fn bulk(&mut self, bytes: impl AsRef<[u8]>) {
+        let bytes = bytes.as_ref();
+        self.header(b'$', bytes.len());
+        self.bytes.extend_from_slice(bytes);
+        self.bytes.extend_from_slice(b"\r\n");
+    }
+
+    /// One bulk string from two pieces.
+    #[inline]
+    pub fn bulk_joined(&mut self, head: &[u8], tail: &[u8]) {
+        self.header(b'$', head.len() + tail.len());
+        self.bytes.extend_from_slice(head);
+        self.bytes.extend_from_slice(tail);
+        self.bytes.extend_from_slice(b"\r\n");
+    }
+
+    #[inline]
+    pub fn bulk_integer(&mut self, value: i64) {
+        self.bulk(itoa::Buffer::new().format(value));
+    }
+
+    /// A double as a string in both protocols.
+    #[inline]
+    pub fn bulk_double(&mut self, value: f64) {
+        match as_plain_integer(value) {
+            Some(integer) => self.bulk_integer(integer),
+            None => self.bulk(DoubleText::new(value).as_bytes()),
+        }
+    }
+
+    #[inline]
+    pub fn double(&mut self, value: f64) {
+        match self.protocol {
+            Protocol::Resp2 => self.bulk_double(value),
+            Protocol::Resp3 => self.line(b',', DoubleText::new(value).as_bytes()),
+        }
+    }
+
+    /// Text for people to read, such as INFO's.
+    pub fn text(&mut self, text: &str) {
+        match self.protocol {
+            Protocol::Resp2 => self.bulk(text),
+            Protocol::Resp3 => {
+                self.header(b'=', "txt:".len() + text.len());
+                self.bytes.extend_from_slice(b"txt:");
+                self.bytes.extend_from_slice(text.as_bytes());
+                self.bytes.extend_from_slice(b"\r\n");
+            }
+        }
+    }
+
+    /// An absent string or number.
+    pub fn null(&mut self) {
+        let null = self.either(&b"$-1\r\n"[..], b"_\r\n");
+        self.bytes.extend_from_slice(null);
+    }
+
+    /// An absent aggregate.
+    pub fn null_array(&mut self) {
+        let null = self.either(&b"*-1\r\n"[..], b"_\r\n");
+        self.bytes.extend_from_slice(null);
+    }
+
+    /// Writes `value` with `write`, or a null.
+    #[inline]
+    pub fn optional<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
+        match value {
+            Some(value) => write(self, value),
+            None => self.null(),
+        }
+    }
+
+    #[inline]
+    pub fn array(&mut self, len: usize) {
+        self.header(b'*', len);
+    }
+
+    pub fn set(&mut self, len: usize) {
+        self.header(self.either(b'*', b'~'), len);
+    }
+
+    pub fn map(&mut self, pairs: usize) {
+        self.header(self.either(b'*', b'%'), self.either(2 * pairs, pairs));
+    }
+
+    /// A list of pairs, flat in RESP2 and nested in RESP3. Start each one with [`Self::pair`].
+    #[inline]
+    pub fn pairs(&mut self, pairs: usize) {
+        self.array(self.either(2 * pairs, pairs));
+    }
+
+    #[inline]
+    pub fn pair(&mut self) {
+        if self.protocol == Protocol::Resp3 {
+            self.bytes.extend_from_slice(b"*2\r\n");
+        }
+    }
+
+    #[inline]
+    fn either<T>(&self, resp2: T, resp3: T) -> T {
+        match self.protocol {
+            Protocol::Resp2 => resp2,
+            Protocol::Resp3 => resp3,
+        }
+    }
+
+    #[inline]
+    fn header(&mut self, kind: u8, len: usize) {
+        let digit = |value: usize| b'0' + value as u8;
+        match len {
+            0..10 => self.bytes.extend_from_slice(&[kind, digit(len), b'\r', b'\n']),
+            10..100 => self.bytes.extend_from_slice(&[
+                kind,
+                digit(len / 10),
+                digit(len % 10),
+                b'\r',
+                b'\n',
+            ]),
+            _ => self.line(kind, itoa::Buffer::new().format(len).as_bytes()),
+        }
+    }
+
+    #[inline]
+    fn line(&mut self, kind: u8, text: &[u8]) {
+        self.bytes.push(kind);
+        self.bytes.extend_from_slice(text);
+        self.bytes.extend_from_slice(b"\r\n");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use redis_protocol::resp2::decode::decode;
+    use redis_protocol::resp2::types::OwnedFrame;
+
+    use super::*;
+
+    #[test]
+    fn another_decoder_reads_strings_and_integers_of_every_size() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        let (mut reply, mut expected) = (Reply::default(), Vec::new());
+        reply.array(3 * 200);
+        for len in 0..200 {
+            let bytes: Vec<u8> = (0..len).map(|_| rng.u8(..)).collect();
+            let integer = rng.i64(..) >> rng.u32(..64);
+            let (head, tail) = bytes.split_at(rng.usize(..=len));
+            reply.bulk_joined(head, tail);
+            reply.integer(integer);
+            reply.bulk_integer(integer);
+            expected.extend([
+                OwnedFrame::BulkString(bytes),
+                OwnedFrame::Integer(integer),
+                OwnedFrame::BulkString(integer.to_string().into()),
+            ]);
+        }
+        let bytes = reply.take();
+        assert_eq!(decode(&bytes).unwrap(), Some((OwnedFrame::Array(expected), bytes.len())));
+    }
+
+    #[test]
+    fn an_error_stays_on_one_line() {
+        let mut reply = Reply::default();
+        reply.error(&"ERR a\r\n+OK");
+        assert_eq!(reply.take(), b"-ERR a  +OK\r\n");
+    }
+}
