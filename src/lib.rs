@@ -1,6 +1,26 @@
-pub mod collections;
-pub mod command;
+//! A sorted-set server that speaks the Redis protocol.
+//!
+//! The library is for starting one inside another program, such as a test: see [`Server`].
+
+mod cli;
+mod collections;
+mod command;
+mod config;
+mod engine;
 mod glob;
 mod integer;
-pub mod keyspace;
-pub mod resp;
+mod keyspace;
+mod resp;
+mod server;
+
+pub use config::{Config, ConfigError};
+pub use server::{Server, StartError};
+
+/// For the project's own program, tests and benchmarks. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cli::main;
+    pub use crate::collections::{Direction, Probe, SortedSet, Ties};
+    pub use crate::engine::{ClientId, Engine, Next, command_list};
+    pub use crate::resp::{Limits, Reply, Scanned, Scanner};
+}

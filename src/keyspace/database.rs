@@ -59,6 +59,12 @@ impl Database {
         self.records.find(Hash::of(key), |record| *record.key == *key)
     }
 
+    /// The key's value, even if it has expired.
+    #[inline]
+    pub fn peek(&self, key: &[u8]) -> Option<&Value> {
+        self.find(key).map(|place| &self.records.get(place).value)
+    }
+
     #[inline]
     pub(super) fn value_mut(&mut self, place: Place) -> &mut Value {
         &mut self.records.get_mut(place).value

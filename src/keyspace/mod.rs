@@ -94,7 +94,7 @@ impl Keyspace {
             self.find(key);
         }
         let database = self.database();
-        keys.iter().map(|key| database.find(key).map(|place| &database.records().get(place).value))
+        keys.iter().map(|key| database.peek(key))
     }
 
     /// Lets `edit` change the collection at `key`, which is empty if the key is missing. `edit`

@@ -145,6 +145,12 @@ impl Reply {
         self.header(self.either(b'*', b'%'), self.either(2 * pairs, pairs));
     }
 
+    /// Writes a map's key. Its value comes next.
+    pub fn field(&mut self, name: &str) -> &mut Self {
+        self.bulk(name);
+        self
+    }
+
     /// A list of pairs, flat in RESP2 and nested in RESP3. Start each one with [`Self::pair`].
     #[inline]
     pub fn pairs(&mut self, pairs: usize) {

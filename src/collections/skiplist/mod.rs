@@ -80,13 +80,11 @@ impl SkipList {
         })
     }
 
-    /// The first step of looking ahead: starts loading the member's index slot.
     #[inline]
     pub fn prefetch_slot(&self, hash: Hash) {
         self.index.0.prefetch(hash);
     }
 
-    /// The second step, once the slot has arrived: starts loading the member's block.
     #[inline]
     pub fn prefetch_block(&self, hash: Hash) {
         if let Some(block) = self.index.0.find_map(hash, |_, &block| Some(block)) {

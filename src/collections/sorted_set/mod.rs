@@ -91,6 +91,23 @@ impl SortedSet {
         self.find(probe).map(|(_, score)| score)
     }
 
+    /// The first step of looking ahead to a member: starts loading its index slot.
+    #[inline]
+    pub fn prefetch_slot(&self, hash: Hash) {
+        if let Form::Large(list) = &self.form {
+            list.prefetch_slot(hash);
+        }
+    }
+
+    /// The second step, once the slot has had time to arrive: starts loading the member's block.
+    #[inline]
+    pub fn prefetch_block(&self, hash: Hash) {
+        match &self.form {
+            Form::Compact(block) => block.prefetch(),
+            Form::Large(list) => list.prefetch_block(hash),
+        }
+    }
+
     /// Calls `found` with each item and the score of its member. On a set that outgrows the cache,
     /// the lookups overlap their misses.
     #[inline]

@@ -1,0 +1,61 @@
+//! CLIENT.
+
+use super::{container, controls, help};
+use crate::command::{Arg, Args, Error, Keys, Result, quoted};
+use crate::engine::Engine;
+use crate::resp::Reply;
+
+controls! {
+    "connection";
+    "client" -2 [] Keys::NONE => container, "", "Manages connections.";
+    "client|id" 2 [NOSCRIPT LOADING STALE] Keys::NONE => id, "", "Gives this connection's id.";
+    "client|getname" 2 [NOSCRIPT LOADING STALE] Keys::NONE => get_name, "", "Gives this connection's name.";
+    "client|setname" 3 [NOSCRIPT LOADING STALE] Keys::NONE => set_name, "name", "Names this connection.";
+    "client|setinfo" 4 [NOSCRIPT LOADING STALE] Keys::NONE => set_info,
+        "<LIB-NAME name|LIB-VER version>", "Records which client library is connected.";
+    "client|help" 2 [LOADING STALE] Keys::NONE => help, "", "Lists the subcommands.";
+}
+
+/// Labels appear in space-separated listings, so they hold only visible ASCII.
+fn label(what: &[u8], value: Arg) -> Result<Box<str>> {
+    if !value.iter().all(u8::is_ascii_graphic) {
+        return Err(Error::UnprintableLabel(quoted(what)));
+    }
+    Ok(String::from_utf8_lossy(value).into())
+}
+
+pub fn client_name(name: Arg) -> Result<Box<str>> {
+    label(b"Client names", name)
+}
+
+fn id(engine: &mut Engine, _: Args) -> Result {
+    let client = engine.client();
+    client.reply.integer(client.serial as i64);
+    Ok(())
+}
+
+fn get_name(engine: &mut Engine, _: Args) -> Result {
+    let client = engine.client();
+    client.reply.optional(Some(&*client.name).filter(|name| !name.is_empty()), Reply::bulk);
+    Ok(())
+}
+
+fn set_name(engine: &mut Engine, mut args: Args) -> Result {
+    engine.client().name = client_name(args.required()?)?;
+    engine.reply().ok();
+    Ok(())
+}
+
+fn set_info(engine: &mut Engine, mut args: Args) -> Result {
+    let (client, attribute) = (engine.client(), args.rest[0]);
+    let field = if args.keyword("LIB-NAME") {
+        &mut client.library_name
+    } else if args.keyword("LIB-VER") {
+        &mut client.library_version
+    } else {
+        return Err(Error::UnrecognizedOption(quoted(attribute)));
+    };
+    *field = label(attribute, args.required()?)?;
+    client.reply.ok();
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! Runs the requests that one read brought, a batch at a time.
+
+use std::ops::Range;
+
+use super::registry::{Call, REGISTRY};
+use super::{ClientId, Engine};
+use crate::collections::{Hash, Probe, SortedSet};
+use crate::command::{Arg, Result};
+use crate::keyspace::Millis;
+use crate::resp::{Limits, ProtocolError, Scanned, Scanner};
+
+/// How many requests are scanned, and have their data prefetched, before the first one runs.
+const BATCH: usize = 32;
+/// A turn ends once it has this much to send, or has read this much, so that others get theirs.
+const TURN_BYTES: usize = 64 * 1024;
+/// Enough for most turns' replies, which then need a single allocation.
+const REPLY_RESERVE: usize = 16 * 1024;
+
+/// What a client needs after its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    MoreInput,
+    AnotherTurn,
+    Close,
+}
+
+pub struct Turn {
+    /// How many bytes of the input were used. The next turn's input starts with the rest.
+    pub consumed: usize,
+    pub next: Next,
+}
+
+/// A scanned request: where its words are in the batch's list, and where it ends in the input.
+struct Request {
+    words: Range<usize>,
+    end: usize,
+}
+
+impl Engine {
+    pub fn run(&mut self, id: ClientId, input: &[u8], now: Millis) -> Turn {
+        self.current = id;
+        self.keyspace.now = now;
+        self.reply().reserve(REPLY_RESERVE);
+        let mut consumed = 0;
+        let (mut words, mut requests) = (Vec::with_capacity(4 * BATCH), Vec::with_capacity(BATCH));
+        loop {
+            let after_batch = self.scan_batch(input, consumed, &mut words, &mut requests);
+            let calls: Vec<_> =
+                requests.iter().map(|request| resolve(&words[request.words.clone()])).collect();
+            if calls.len() > 1 {
+                self.look_ahead(calls.iter().flatten().flatten());
+            }
+            for (call, request) in calls.into_iter().zip(&requests) {
+                if let Some(next) = self.interruption(consumed) {
+                    // What the scanner remembers is about a later request than the next one.
+                    self.client().scanner = Scanner::default();
+                    return Turn { consumed, next };
+                }
+                call.into_iter().for_each(|call| self.dispatch(call));
+                consumed = request.end;
+            }
+            match (after_batch, self.interruption(consumed)) {
+                (_, Some(next)) => return Turn { consumed, next },
+                (Ok(Scanned::Frame { .. }), _) => {}
+                (Ok(Scanned::Incomplete), _) => return Turn { consumed, next: Next::MoreInput },
+                (Ok(Scanned::Inline { len, words }), _) => {
+                    let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
+                    resolve(&words).into_iter().for_each(|call| self.dispatch(call));
+                    consumed += len;
+                }
+                (Err(error), _) => {
+                    self.reply().error(&format_args!("ERR Protocol error: {error}"));
+                    self.client().closing = true;
+                }
+            }
+        }
+    }
+
+    /// Why the current client's turn ends here, if it does.
+    #[inline]
+    fn interruption(&mut self, consumed: usize) -> Option<Next> {
+        let client = self.client();
+        if client.closing {
+            return Some(Next::Close);
+        }
+        (client.reply.len() >= TURN_BYTES || consumed >= TURN_BYTES).then_some(Next::AnotherTurn)
+    }
+
+    /// Collects framed requests from `start` on, and returns the scan that ended the batch.
+    fn scan_batch<'a>(
+        &mut self,
+        input: &'a [u8],
+        start: usize,
+        words: &mut Vec<Arg<'a>>,
+        requests: &mut Vec<Request>,
+    ) -> Result<Scanned, ProtocolError> {
+        let client = self.client();
+        // AUTH lifts the limits for the very next request, so nothing is scanned ahead of it.
+        let (limits, batch) =
+            if client.authenticated { (Limits::DEFAULT, BATCH) } else { (Limits::BEFORE_AUTH, 1) };
+        words.clear();
+        requests.clear();
+        let mut end = start;
+        loop {
+            let first_word = words.len();
+            let scanned = client.scanner.scan(&input[end..], &limits, words)?;
+            let Scanned::Frame { len } = scanned else {
+                return Ok(scanned);
+            };
+            end += len;
+            requests.push(Request { words: first_word..words.len(), end });
+            if requests.len() == batch || end - start >= TURN_BYTES {
+                return Ok(scanned);
+            }
+        }
+    }
+
+    /// Starts loading what a batch will read, so that its cache misses overlap.
+    fn look_ahead<'a>(&self, calls: impl Iterator<Item = &'a Call<'a>>) {
+        let database = &self.keyspace.databases()[self.clients[self.current].database];
+        let mut targets: Vec<(&SortedSet, Hash)> = Vec::with_capacity(BATCH);
+        let mut latest: Option<(Arg, Option<&SortedSet>)> = None;
+        for Call { entry, args } in calls {
+            let Some(member) = entry.spec.keys.member_at.and_then(|at| args.rest.get(at - 1))
+            else {
+                continue;
+            };
+            let key = args.rest[0];
+            let set = match latest {
+                Some((latest_key, set)) if latest_key == key => set,
+                _ => database.peek(key).and_then(|value| value.as_scored().ok()),
+            };
+            latest = Some((key, set));
+            if let Some(set) = set {
+                let hash = Probe::new(member).hash();
+                set.prefetch_slot(hash);
+                targets.push((set, hash));
+            }
+        }
+        targets.into_iter().for_each(|(set, hash)| set.prefetch_block(hash));
+    }
+}
+
+/// An empty request gets no reply.
+#[inline]
+fn resolve<'a>(words: &'a [Arg<'a>]) -> Option<Result<Call<'a>>> {
+    (!words.is_empty()).then(|| REGISTRY.resolve(words))
+}

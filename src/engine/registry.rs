@@ -1,0 +1,141 @@
+//! Finds a request's command among all the tables.
+
+use std::sync::LazyLock;
+
+use hashbrown::HashTable;
+
+use super::control::{self, Control};
+use crate::command::{self, Arg, Args, Error, Family, Parser, Result, Spec, quoted};
+
+pub static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
+
+#[derive(Clone, Copy)]
+pub enum Handler {
+    Data(Parser),
+    Control(Control),
+}
+
+pub struct Entry {
+    pub spec: &'static Spec,
+    pub group: &'static str,
+    pub handler: Handler,
+    /// The entries named `this|something`.
+    pub subcommands: Vec<usize>,
+}
+
+impl Entry {
+    /// The last word of the name.
+    pub fn own_name(&self) -> &'static str {
+        self.spec.name.rsplit('|').next().unwrap_or_default()
+    }
+
+    pub fn is_subcommand(&self) -> bool {
+        self.spec.name.contains('|')
+    }
+}
+
+/// A request whose command exists and has a fitting number of arguments.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub entry: &'static Entry,
+    pub args: Args<'a>,
+}
+
+pub struct Registry {
+    pub entries: Vec<Entry>,
+    by_name: HashTable<usize>,
+}
+
+/// Blind to letter case, and cheap: the names are few and fixed.
+#[inline]
+fn name_hash(name: &[u8]) -> u64 {
+    let letter = |at: usize| u64::from(name.get(at).map_or(0, |byte| byte | 0x20));
+    let len = name.len();
+    let mixed =
+        letter(0) | letter(1) << 8 | letter(len / 2) << 16 | letter(len.wrapping_sub(1)) << 24;
+    (mixed | (len as u64) << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(24)
+}
+
+fn entries_of<H: Copy>(
+    families: &'static [Family<H>],
+    handler: fn(H) -> Handler,
+) -> impl Iterator<Item = Entry> {
+    families.iter().flat_map(move |family| {
+        family.rows.iter().map(move |(spec, row)| Entry {
+            spec,
+            group: family.group,
+            handler: handler(*row),
+            subcommands: Vec::new(),
+        })
+    })
+}
+
+impl Registry {
+    fn new() -> Self {
+        let mut entries: Vec<Entry> = entries_of(command::FAMILIES, Handler::Data)
+            .chain(entries_of(control::FAMILIES, Handler::Control))
+            .collect();
+        let names: Vec<&str> = entries.iter().map(|entry| entry.spec.name).collect();
+        let hash = |&at: &usize| name_hash(names[at].as_bytes());
+        let mut by_name = HashTable::with_capacity(2 * names.len());
+        for (at, name) in names.iter().enumerate() {
+            match name.split_once('|') {
+                Some((container, _)) => {
+                    let container = names.iter().position(|name| *name == container);
+                    entries[container.expect("a subcommand's container has a row")]
+                        .subcommands
+                        .push(at);
+                }
+                None => {
+                    by_name.insert_unique(hash(&at), at, hash);
+                }
+            }
+        }
+        Self { entries, by_name }
+    }
+
+    pub fn top_level(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| !entry.is_subcommand())
+    }
+
+    pub fn subcommands<'r>(
+        &'r self,
+        container: &'r Entry,
+    ) -> impl ExactSizeIterator<Item = &'r Entry> {
+        container.subcommands.iter().map(|&at| &self.entries[at])
+    }
+
+    /// Looks up a full name such as `client|id`.
+    pub fn named(&self, name: &[u8]) -> Option<&Entry> {
+        self.entries.iter().find(|entry| name.eq_ignore_ascii_case(entry.spec.name.as_bytes()))
+    }
+
+    /// Looks up a command that is not a subcommand.
+    #[inline]
+    pub fn find(&self, name: &[u8]) -> Option<&Entry> {
+        let is_named =
+            |&at: &usize| name.eq_ignore_ascii_case(self.entries[at].spec.name.as_bytes());
+        self.by_name.find(name_hash(name), is_named).map(|&at| &self.entries[at])
+    }
+
+    /// `words` is not empty.
+    #[inline]
+    pub fn resolve<'a>(&'static self, words: &'a [Arg<'a>]) -> Result<Call<'a>> {
+        let (name, mut rest) = (words[0], &words[1..]);
+        let mut entry = self.find(name).ok_or_else(|| Error::unknown_command(name, rest))?;
+        if !entry.subcommands.is_empty()
+            && let Some(word) = rest.split_off_first()
+        {
+            let found = self
+                .subcommands(entry)
+                .find(|sub| word.eq_ignore_ascii_case(sub.own_name().as_bytes()));
+            entry = found.ok_or_else(|| {
+                Error::UnknownSubcommand(Box::new((quoted(word), entry.spec.name)))
+            })?;
+        }
+        if !entry.spec.accepts(words.len()) {
+            return Err(Error::Arity(entry.spec.name));
+        }
+        Ok(Call { entry, args: Args { command: entry.spec.name, rest } })
+    }
+}
