@@ -22,5 +22,10 @@ pub mod internal {
     pub use crate::cli::main;
     pub use crate::collections::{Direction, Probe, SortedSet, Ties};
     pub use crate::engine::{ClientId, Engine, Next, command_list};
+    pub use crate::resp::inline::split_words;
     pub use crate::resp::{Limits, Reply, Scanned, Scanner};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

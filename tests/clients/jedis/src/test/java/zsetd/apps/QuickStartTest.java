@@ -13,8 +13,7 @@ class QuickStartTest extends TestServer {
     try (Jedis jedis = new Jedis(HOST, port)) {
       jedis.auth(PASSWORD);
       jedis.zadd("board", 120, "ann");
-      jedis.zadd("board", 95, "bob");
-      jedis.zincrby("board", 30, "bob");
+      jedis.zincrby("board", 125, "bob");
       var top = jedis.zrevrangeWithScores("board", 0, 9);
 
       assertEquals(

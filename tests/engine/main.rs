@@ -1,0 +1,10 @@
+//! The engine alone: no sockets, no files and no real clock.
+
+mod expiry;
+mod manual;
+mod notation;
+mod random;
+mod requests;
+mod scans;
+mod simulation;
+mod transcripts;
