@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by the scripts beside it. Moves to the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+tools=$PWD/target/ci-tools
+PATH=$PATH:$tools/bin
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# expect WHAT WANTED GOT
+expect() {
+  [[ $3 == "$2" ]] || fail "$1: wanted '$2', got '$3'"
+  echo "ok: $1"
+}
+
+# await WHAT COMMAND...: retries the command for 20 seconds.
+await() {
+  local what=$1 deadline=$((SECONDS + 20))
+  shift
+  until "$@" &>/dev/null; do
+    ((SECONDS < deadline)) || fail "timed out waiting for $what"
+    sleep 0.1
+  done
+}
+
+# expect_leaderboard REDIS_CLI_OPTION...: needs an empty server.
+expect_leaderboard() {
+  local cli=(timeout 20 redis-cli "$@")
+  expect ZADD 2 "$("${cli[@]}" ZADD board 120 ann 95 bob)"
+  expect ZINCRBY 125 "$("${cli[@]}" ZINCRBY board 30 bob)"
+  expect ZREVRANGE "bob 125 ann 120" "$("${cli[@]}" ZREVRANGE board 0 9 WITHSCORES | xargs)"
+}

@@ -1,0 +1,57 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    env:
+      # Pinned, so that a new Clippy lint cannot fail an unrelated change.
+      RUSTUP_TOOLCHAIN: "1.95"
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # `cargo install --git` cannot fetch from a shallow clone.
+          fetch-depth: 0
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 17
+          cache: maven
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - run: .ci/setup
+      - run: .ci/lint
+      - run: cargo test --locked
+      - run: tests/clients/run
+      - run: .ci/install
+
+  image:
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo apt-get update && sudo apt-get install --yes redis-tools
+      - run: docker build --tag zsetd .
+      - name: Use the image
+        run: |
+          source .ci/lib.sh
+          size=$(docker image inspect --format '{{.Size}}' zsetd)
+          ((size < 10000000)) || fail "the image holds $size bytes, which is not under 10 MB"
+          docker run --detach --name zsetd --publish 127.0.0.1:6379:6379 \
+            --env ZSETD_REQUIREPASS=secret --health-interval 1s zsetd
+          await "a healthy container" sh -c \
+            'docker inspect --format "{{.State.Health.Status}}" zsetd | grep -x healthy'
+          REDISCLI_AUTH=secret expect_leaderboard -p 6379
+          docker stop zsetd
+          expect "exit status" 0 "$(docker inspect --format '{{.State.ExitCode}}' zsetd)"
