@@ -68,7 +68,7 @@ fn run(matches: &ArgMatches) -> Outcome {
         }
     }
     if matches.subcommand_name() == Some("ping") {
-        return ping::run((config.bind, config.port).into());
+        return ping::run((config.bind[0].ip, config.port).into());
     }
     start_logging(config.loglevel);
     Ok(Bound::new(config)?.run(stop_signal)?)

@@ -2,6 +2,8 @@
 
 use std::ops::Deref;
 
+use super::memory::allocation_size;
+
 const INLINE_CAPACITY: usize = 22;
 
 #[derive(Clone, Debug)]
@@ -21,6 +23,13 @@ impl SmallBytes {
         let mut inline = [0; INLINE_CAPACITY];
         inline[..bytes.len()].copy_from_slice(bytes);
         Self(Storage::Inline(bytes.len() as u8, inline))
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        match &self.0 {
+            Storage::Inline(..) => 0,
+            Storage::Heap(bytes) => allocation_size(bytes.len()),
+        }
     }
 }
 

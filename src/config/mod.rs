@@ -12,11 +12,34 @@ pub(crate) use settings::{LogLevel, SETTINGS};
 #[derive(Clone)]
 pub struct Config {
     pub(crate) port: u16,
-    pub(crate) bind: IpAddr,
+    pub(crate) bind: Vec<BindAddress>,
+    pub(crate) unixsocket: Option<PathBuf>,
+    /// The socket file's mode, or 0 to leave it to the umask.
+    pub(crate) unixsocketperm: u32,
+    /// Seconds, or 0 for none.
+    pub(crate) timeout: u32,
+    /// Seconds, or 0 for none.
+    pub(crate) tcp_keepalive: u32,
+    pub(crate) maxclients: usize,
+    /// Microseconds, or negative for never.
+    pub(crate) slowlog_log_slower_than: i64,
+    pub(crate) slowlog_max_len: usize,
+    /// Milliseconds, or 0 for never.
+    pub(crate) busy_reply_threshold: u32,
+    pub(crate) script_memory_limit: usize,
+    /// The file that the settings were read from.
+    pub(crate) file: Option<PathBuf>,
     pub(crate) dir: PathBuf,
     /// Empty for none.
     pub(crate) requirepass: String,
     pub(crate) loglevel: LogLevel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BindAddress {
+    pub ip: IpAddr,
+    /// Skipped if the machine doesn't have it.
+    pub optional: bool,
 }
 
 /// A setting that doesn't exist, or a value that it can't take.
@@ -32,7 +55,17 @@ impl Config {
     pub(crate) fn standard() -> Self {
         Self {
             port: 6379,
-            bind: Ipv4Addr::LOCALHOST.into(),
+            bind: vec![BindAddress { ip: Ipv4Addr::LOCALHOST.into(), optional: false }],
+            unixsocket: None,
+            unixsocketperm: 0,
+            timeout: 0,
+            tcp_keepalive: 300,
+            maxclients: 10_000,
+            slowlog_log_slower_than: 10_000,
+            slowlog_max_len: 128,
+            busy_reply_threshold: 5_000,
+            script_memory_limit: 256 << 20,
+            file: None,
             dir: ".".into(),
             requirepass: String::new(),
             loglevel: LogLevel::Notice,

@@ -54,9 +54,9 @@ pub const SETTINGS: &[Setting] = &[
     Setting {
         name: "bind",
         summary: "The IP address to listen on",
-        get: |config| config.bind.to_string(),
+        get: |config| config.bind[0].ip.to_string(),
         set: |config, value| {
-            parse(value, "an IP address such as 0.0.0.0").map(|ip| config.bind = ip)
+            parse(value, "an IP address such as 0.0.0.0").map(|ip| config.bind[0].ip = ip)
         },
     },
     Setting {

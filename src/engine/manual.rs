@@ -2,10 +2,16 @@
 
 use super::registry::REGISTRY;
 
-const HEADINGS: [(&str, &str); 5] = [
+const HEADINGS: &[(&str, &str)] = &[
     ("sorted-set", "Sorted sets"),
     ("set", "Sets"),
+    ("geo", "Geo"),
+    ("hash", "Hashes"),
+    ("string", "Strings"),
     ("generic", "Keys"),
+    ("transactions", "Transactions"),
+    ("scripting", "Scripts"),
+    ("pubsub", "Publish and subscribe"),
     ("connection", "Connections"),
     ("server", "Server"),
 ];
@@ -13,7 +19,7 @@ const HEADINGS: [(&str, &str); 5] = [
 /// Markdown: a table for each group of commands.
 pub fn command_list() -> String {
     let mut page = String::new();
-    for (group, heading) in HEADINGS {
+    for &(group, heading) in HEADINGS {
         page += &format!("\n## {heading}\n\n| Command | What it does |\n|---|---|\n");
         let runs_alone =
             |entry: &&super::registry::Entry| entry.subcommands.is_empty() || entry.spec.accepts(1);

@@ -25,6 +25,30 @@ impl Value {
         }
     }
 
+    /// The name that Redis has for the nearest of its own forms.
+    pub fn encoding(&self) -> &'static str {
+        match self {
+            Self::SortedSet(set) if set.is_compact() => "listpack",
+            Self::SortedSet(_) => "skiplist",
+            Self::Set(set) if !set.members().is_compact() => "hashtable",
+            Self::Set(set)
+                if set.members().iter().all(|entry| entry.member.as_integer().is_some()) =>
+            {
+                "intset"
+            }
+            Self::Set(_) => "listpack",
+        }
+    }
+
+    /// Takes constant time, since every write asks.
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        match self {
+            Self::SortedSet(set) => set.heap_bytes(),
+            Self::Set(set) => set.members().heap_bytes(),
+        }
+    }
+
     /// Either kind of set, as set algebra sees it.
     pub fn as_scored(&self) -> Result<&SortedSet, WrongType> {
         match self {

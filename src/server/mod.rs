@@ -91,7 +91,7 @@ impl Bound {
         if !config.dir.is_dir() {
             return Err(Cause::NoFolder(config.dir).into());
         }
-        let address = SocketAddr::new(config.bind, config.port);
+        let address = SocketAddr::new(config.bind[0].ip, config.port);
         let listener = listen(address).map_err(|error| match error.kind() {
             io::ErrorKind::AddrInUse => Cause::PortBusy(address),
             _ => Cause::Listen(address, error),
@@ -101,7 +101,7 @@ impl Bound {
     }
 
     pub fn address(&self) -> SocketAddr {
-        SocketAddr::new(self.config.bind, self.config.port)
+        SocketAddr::new(self.config.bind[0].ip, self.config.port)
     }
 
     /// Serves on this thread until the future that `stop` makes, inside the runtime, is done.

@@ -122,6 +122,11 @@ impl Block {
     }
 
     #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        OVERHEAD + self.0.slice.len()
+    }
+
+    #[inline]
     pub fn view(&self) -> View<'_> {
         let (header, body) = (&self.0.header, &self.0.slice);
         let (columns, rows) = body.split_at(header.rows_at());
@@ -140,7 +145,7 @@ impl Block {
     #[inline]
     pub fn prefetch(&self) {
         let start = self.0.heap_ptr().cast::<u8>();
-        let size = (OVERHEAD + self.0.slice.len()).min(2048);
+        let size = self.heap_bytes().min(2048);
         (0..size).step_by(64).for_each(|offset| prefetch(start.wrapping_add(offset)));
     }
 

@@ -51,6 +51,9 @@ pub struct Express {
 }
 
 impl Express {
+    /// With the spare room of its columns, and its share of the lanes further up.
+    pub const BYTES_PER_SLOT: usize = size_of::<Slot>() * 3 / 2;
+
     pub fn over(below: BlockId, count: u32) -> Self {
         let mut express = Self::default();
         express.insert(0, Slot { boundary: Boundary::lowest(), count, below });

@@ -55,6 +55,12 @@ impl<B> Lane<B> {
         self.nodes.len()
     }
 
+    /// Without what the blocks point to.
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        self.nodes.capacity() * size_of::<Node<B>>()
+    }
+
     #[inline]
     pub fn first(&self) -> BlockId {
         self.first

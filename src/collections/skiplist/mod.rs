@@ -38,13 +38,34 @@ pub struct SkipList {
     express: Vec<Lane<Express>>,
     index: MemberIndex,
     len: u32,
+    /// The size of the bottom lane's blocks.
+    block_bytes: usize,
 }
 
 impl SkipList {
     pub fn with_capacity(members: usize) -> Self {
-        let bottom = Lane::new(Block::default());
+        let empty = Block::default();
+        let (block_bytes, bottom) = (empty.heap_bytes(), Lane::new(empty));
         let express = vec![Lane::new(Express::over(bottom.first(), 0))];
-        Self { bottom, express, index: MemberIndex(Table::with_capacity(members)), len: 0 }
+        let index = MemberIndex(Table::with_capacity(members));
+        Self { bottom, express, index, len: 0, block_bytes }
+    }
+
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        let express_bytes = self.bottom.len() * Express::BYTES_PER_SLOT;
+        let lane_bytes = self.block_bytes + self.bottom.heap_bytes() + express_bytes;
+        size_of::<Self>() + lane_bytes + self.index.0.heap_bytes()
+    }
+
+    /// The one way to change a bottom block, so that its size stays counted.
+    #[inline]
+    fn edit<R>(&mut self, block: BlockId, edit: impl FnOnce(&mut Block) -> R) -> R {
+        let block = &mut self.bottom[block].block;
+        self.block_bytes -= block.heap_bytes();
+        let result = edit(block);
+        self.block_bytes += block.heap_bytes();
+        result
     }
 
     #[inline]
@@ -181,7 +202,7 @@ impl SkipList {
         let position = self.locate(&ties.cut_for(entry));
         self.add_to_counts(position.block, 1);
         let tag = probe.hash().tag();
-        if self.bottom[position.block].block.insert(position.row, entry, tag) {
+        if self.edit(position.block, |block| block.insert(position.row, entry, tag)) {
             return position.block;
         }
         self.split_to_insert(position, entry, tag)
@@ -191,7 +212,7 @@ impl SkipList {
     #[inline]
     fn remove_rows(&mut self, block: BlockId, rows: Range<usize>) {
         self.add_to_counts(block, -(rows.len() as i32));
-        self.bottom[block].block.remove(rows);
+        self.edit(block, |block| block.remove(rows));
         self.merge_if_sparse(block);
     }
 

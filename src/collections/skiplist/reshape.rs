@@ -44,7 +44,7 @@ impl SkipList {
             self.add_to_counts(block, len as i32);
             match boundary {
                 Some(boundary) => block = self.link_after(block, boundary, packed, len),
-                None => self.bottom[block].block = packed,
+                None => self.edit(block, |block| *block = packed),
             }
             run_hashes.iter().for_each(|&hash| self.index.0.insert(hash, block));
             (entries, hashes) = (&entries[len..], &hashes[len..]);
@@ -56,12 +56,12 @@ impl SkipList {
     #[cold]
     pub(super) fn split_to_insert(&mut self, position: Position, entry: Entry, tag: u8) -> BlockId {
         let Position { block: origin, row } = position;
-        let full = mem::take(&mut self.bottom[origin].block);
+        let full = self.edit(origin, mem::take);
         let (entries, tags) = full.unpack_with(row, entry, tag);
         // Timestamps only ever arrive at the end, and would leave every block half empty.
         let appended = origin == self.bottom.last() && row == full.len();
         let mut start = fitting_len(&entries, if appended { row } else { entries.len() / 2 });
-        self.bottom[origin].block = Block::pack(&entries[..start], &tags[..start]);
+        self.edit(origin, |block| *block = Block::pack(&entries[..start], &tags[..start]));
 
         let (mut last, mut holder) = (origin, origin);
         while start < entries.len() {
@@ -87,6 +87,7 @@ impl SkipList {
         block: Block,
         count: usize,
     ) -> BlockId {
+        self.block_bytes += block.heap_bytes();
         let below = self.bottom.insert_after(left, block);
         self.promote(0, self.bottom[left].above, Slot { boundary, count: count as u32, below });
         below
@@ -139,8 +140,9 @@ impl SkipList {
 
     fn merge_bottom(&mut self, block: BlockId) {
         if self.bottom[block].block.len() == 0 {
-            let above = self.bottom.remove(block).above;
-            return self.demote(0, above);
+            let removed = self.bottom.remove(block);
+            self.block_bytes -= removed.block.heap_bytes();
+            return self.demote(0, removed.above);
         }
         let can_merge = |left: &Block, right: &Block| {
             leaves_room(left.len() + right.len(), MAX_LEN)
@@ -155,7 +157,9 @@ impl SkipList {
         let removed = self.bottom.remove(right);
         let (front, back) = (self.view(left), removed.block.view());
         let entries: Vec<Entry> = front.all().chain(back.all()).collect();
-        self.bottom[left].block = Block::pack(&entries, &[front.tags, back.tags].concat());
+        let merged = Block::pack(&entries, &[front.tags, back.tags].concat());
+        self.edit(left, |block| *block = merged);
+        self.block_bytes -= removed.block.heap_bytes();
         self.index.relocate_all(back.all(), right, left);
         self.demote(0, removed.above);
     }

@@ -76,6 +76,18 @@ impl SortedSet {
     }
 
     #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        match &self.form {
+            Form::Compact(block) => block.heap_bytes(),
+            Form::Large(list) => list.heap_bytes(),
+        }
+    }
+
+    pub fn is_compact(&self) -> bool {
+        matches!(self.form, Form::Compact(_))
+    }
+
+    #[inline]
     fn find(&self, probe: &Probe) -> Option<(Position, f64)> {
         match &self.form {
             Form::Compact(block) => {

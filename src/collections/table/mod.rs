@@ -66,6 +66,8 @@ pub struct Table<T> {
     /// another would pile every item onto the end of one cluster.
     salt: u32,
     len: usize,
+    /// How many slots the segments have in all.
+    slots: usize,
 }
 
 impl<T: Clone> Default for Table<T> {
@@ -78,8 +80,11 @@ impl<T: Clone> Table<T> {
     pub fn with_capacity(items: usize) -> Self {
         let count = items.div_ceil(Segment::<T>::SPLIT_LEN).next_power_of_two();
         let depth = count.ilog2();
+        let segments: Vec<_> =
+            (0..count).map(|_| Segment::with_capacity(items / count, depth)).collect();
         Self {
-            segments: (0..count).map(|_| Segment::with_capacity(items / count, depth)).collect(),
+            slots: segments.iter().map(Segment::slot_count).sum(),
+            segments,
             directory: (0..count as u32).collect(),
             depth,
             salt: fastrand::u32(..) | 1,
@@ -94,6 +99,23 @@ impl<T: Clone> Table<T> {
 
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// Without what the items themselves point to.
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        self.slots * Segment::<T>::SLOT_SIZE
+            + self.segments.capacity() * size_of::<Segment<T>>()
+            + self.directory.capacity() * size_of::<u32>()
+    }
+
+    #[inline]
+    fn resizing<R>(&mut self, segment: usize, edit: impl FnOnce(&mut Segment<T>) -> R) -> R {
+        let segment = &mut self.segments[segment];
+        self.slots -= segment.slot_count();
+        let result = edit(segment);
+        self.slots += segment.slot_count();
+        result
     }
 
     /// The item's position in scan order.
@@ -152,15 +174,14 @@ impl<T: Clone> Table<T> {
         if self.segments[self.segment_for(cursor)].wants_split() {
             self.split(cursor);
         }
-        let segment = self.segment_for(cursor);
-        self.segments[segment].insert(slot);
+        self.resizing(self.segment_for(cursor), |segment| segment.insert(slot));
         self.len += 1;
     }
 
     #[cold]
     fn split(&mut self, cursor: u32) {
-        let lower = self.segment_for(cursor);
-        let upper = self.segments[lower].split_off();
+        let upper = self.resizing(self.segment_for(cursor), Segment::split_off);
+        self.slots += upper.slot_count();
         if upper.depth() > self.depth {
             self.directory = self.directory.iter().flat_map(|&segment| [segment; 2]).collect();
             self.depth += 1;
@@ -173,7 +194,7 @@ impl<T: Clone> Table<T> {
 
     #[inline]
     pub fn remove(&mut self, place: Place) -> T {
-        let item = self.segments[place.segment].remove(place.slot);
+        let item = self.resizing(place.segment, |segment| segment.remove(place.slot));
         self.len -= 1;
         if self.segments.len() > 1 && self.len < 2 * self.segments.len() {
             self.gather();

@@ -26,7 +26,7 @@ pub struct Segment<T> {
 }
 
 impl<T: Clone> Segment<T> {
-    const SLOT_SIZE: usize = size_of::<Option<Slot<T>>>();
+    pub const SLOT_SIZE: usize = size_of::<Option<Slot<T>>>();
     /// Keeps a segment near 32 KiB, so that rebuilding one takes microseconds.
     pub const SPLIT_LEN: usize = 24 * 1024 / Self::SLOT_SIZE;
     const MAX_DEPTH: u32 = 24;
