@@ -2,6 +2,9 @@
 
 pub mod algebra;
 mod block;
+mod buffer;
+mod byte_string;
+mod field_map;
 mod member;
 mod memory;
 mod set;
@@ -10,6 +13,8 @@ mod small_bytes;
 mod sorted_set;
 mod table;
 
+pub use byte_string::ByteString;
+pub use field_map::{FieldMap, Pair};
 pub use member::{Entry, Member, Probe, Ties};
 pub use set::Set;
 pub use small_bytes::SmallBytes;

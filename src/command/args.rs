@@ -2,7 +2,7 @@
 
 use super::{Error, Result};
 use crate::keyspace::DATABASES;
-use crate::resp::number::{parse_double, parse_integer};
+use crate::resp::number::{LongDouble, parse_double, parse_integer};
 
 pub type Arg<'a> = &'a [u8];
 
@@ -23,6 +23,10 @@ pub fn double(arg: Arg) -> Result<f64> {
     parse_double(arg).ok_or(Error::NotAFloat)
 }
 
+pub fn long_double(arg: Arg) -> Result<LongDouble> {
+    LongDouble::parse(arg).ok_or(Error::NotAFloat)
+}
+
 impl<'a> Args<'a> {
     #[inline]
     pub fn is_empty(&self) -> bool {
@@ -41,6 +45,14 @@ impl<'a> Args<'a> {
 
     pub fn take(&mut self, count: usize) -> Result<&'a [Arg<'a>]> {
         self.rest.split_off(..count).ok_or(Error::Syntax)
+    }
+
+    /// The remaining arguments, two at a time.
+    pub fn pairs(self) -> Result<&'a [[Arg<'a>; 2]]> {
+        match self.rest.as_chunks() {
+            (pairs, []) => Ok(pairs),
+            _ => Err(Error::Arity(self.command)),
+        }
     }
 
     /// Steps over `word`, in any letter case, if it comes next.

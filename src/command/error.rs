@@ -66,6 +66,30 @@ pub enum Error {
     #[error("ERR a negative count may ask for at most {0} MiB of members")]
     SampleTooLarge(usize),
 
+    // Strings and hashes.
+    #[error("ERR increment or decrement would overflow")]
+    Overflow,
+    #[error("ERR decrement would overflow")]
+    DecrementOverflow,
+    #[error("ERR increment would produce NaN or Infinity")]
+    InfiniteSum,
+    #[error("ERR value is NaN or Infinity")]
+    InfiniteIncrement,
+    #[error("ERR offset is out of range")]
+    NegativeOffset,
+    #[error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")]
+    StringTooLong,
+    #[error("ERR hash value is not an integer")]
+    FieldNotAnInteger,
+    #[error("ERR hash value is not a float")]
+    FieldNotAFloat,
+    #[error("ERR Mandatory argument FIELDS is missing or not at the right position")]
+    NoFieldsKeyword,
+    #[error("ERR Number of fields must be a positive integer")]
+    InvalidFieldCount,
+    #[error("ERR The `numfields` parameter must match the number of arguments")]
+    WrongFieldCount,
+
     // Keys.
     #[error("ERR no such key")]
     NoSuchKey,

@@ -4,12 +4,14 @@
 pub mod args;
 mod error;
 mod expiry;
+mod hash;
 mod keys;
 mod members;
 mod scan;
 mod set;
 mod sorted_set;
 mod spec;
+mod string;
 
 pub use args::{Arg, Args};
 pub use error::{Error, Result, quoted};
@@ -29,6 +31,8 @@ pub struct Context<'a> {
 pub enum Command<'a> {
     SortedSet(sorted_set::Command<'a>),
     Set(set::Command<'a>),
+    String(string::Command<'a>),
+    Hash(hash::Command<'a>),
     Keys(keys::Command<'a>),
     Expiry(expiry::Command<'a>),
 }
@@ -36,7 +40,7 @@ pub enum Command<'a> {
 pub type Parser = for<'a> fn(Args<'a>) -> Result<Command<'a>>;
 
 pub const FAMILIES: &[Family<Parser>] =
-    &[sorted_set::FAMILY, set::FAMILY, keys::FAMILY, expiry::FAMILY];
+    &[sorted_set::FAMILY, set::FAMILY, string::FAMILY, hash::FAMILY, keys::FAMILY, expiry::FAMILY];
 
 impl Command<'_> {
     #[inline]
@@ -44,6 +48,8 @@ impl Command<'_> {
         match self {
             Self::SortedSet(command) => command.execute(context),
             Self::Set(command) => command.execute(context),
+            Self::String(command) => command.execute(context),
+            Self::Hash(command) => command.execute(context),
             Self::Keys(command) => command.execute(context),
             Self::Expiry(command) => command.execute(context),
         }

@@ -1,6 +1,10 @@
 //! Numbers as Redis reads and prints them.
 
+mod long_double;
+
 use std::str;
+
+pub use long_double::LongDouble;
 
 pub use crate::integer::parse_integer;
 

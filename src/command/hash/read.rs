@@ -1,0 +1,61 @@
+//! Reading fields by name.
+
+use crate::collections::FieldMap;
+use crate::command::{Arg, Args, Context, Result};
+use crate::resp::Reply;
+
+/// Writes what a command tells about one field, given its value.
+type Answer = fn(&mut Reply, Option<&[u8]>);
+
+pub fn value(reply: &mut Reply, value: Option<&[u8]>) {
+    reply.optional(value, Reply::bulk);
+}
+
+pub fn presence(reply: &mut Reply, value: Option<&[u8]>) {
+    reply.count(value.is_some().into());
+}
+
+pub fn size(reply: &mut Reply, value: Option<&[u8]>) {
+    reply.count(value.map_or(0, <[u8]>::len));
+}
+
+pub struct Get<'a> {
+    key: Arg<'a>,
+    fields: &'a [Arg<'a>],
+    answer: Answer,
+    as_list: bool,
+}
+
+impl<'a> Get<'a> {
+    pub fn parse(mut args: Args<'a>, answer: Answer) -> Result<Self> {
+        Ok(Self { key: args.required()?, fields: args.rest, answer, as_list: false })
+    }
+
+    pub fn parse_list(args: Args<'a>) -> Result<Self> {
+        Ok(Self { as_list: true, ..Self::parse(args, value)? })
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        let hash = keyspace.read::<FieldMap>(self.key)?;
+        if self.as_list {
+            reply.array(self.fields.len());
+        }
+        self.fields.iter().for_each(|field| (self.answer)(reply, hash.get(field)));
+        Ok(())
+    }
+}
+
+pub struct Length<'a> {
+    key: Arg<'a>,
+}
+
+impl<'a> Length<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        Ok(Self { key: args.required()? })
+    }
+
+    pub fn execute(self, context: &mut Context) -> Result {
+        context.reply.count(context.keyspace.read::<FieldMap>(self.key)?.len());
+        Ok(())
+    }
+}
