@@ -11,6 +11,7 @@ mod glob;
 mod integer;
 mod keyspace;
 mod resp;
+mod script;
 mod server;
 
 pub use config::{Config, ConfigError};

@@ -100,15 +100,42 @@ impl Reply {
 
     /// Text for people to read, such as INFO's.
     pub fn text(&mut self, text: &str) {
+        self.verbatim(*b"txt", text.as_bytes());
+    }
+
+    pub fn verbatim(&mut self, format: [u8; 3], text: &[u8]) {
         match self.protocol {
             Protocol::Resp2 => self.bulk(text),
             Protocol::Resp3 => {
                 self.header(b'=', "txt:".len() + text.len());
-                self.bytes.extend_from_slice(b"txt:");
-                self.bytes.extend_from_slice(text.as_bytes());
-                self.bytes.extend_from_slice(b"\r\n");
+                self.bytes.extend_from_slice(&format);
+                self.line(b':', text);
             }
         }
+    }
+
+    pub fn boolean(&mut self, value: bool) {
+        match self.protocol {
+            Protocol::Resp2 => self.integer(value.into()),
+            Protocol::Resp3 => self.line(b'#', if value { b"t" } else { b"f" }),
+        }
+    }
+
+    pub fn big_number(&mut self, digits: &[u8]) {
+        match self.protocol {
+            Protocol::Resp2 => self.bulk(on_one_line(digits)),
+            Protocol::Resp3 => self.line(b'(', &on_one_line(digits)),
+        }
+    }
+
+    /// A status that a script chose, so it may hold any bytes.
+    pub fn status_bytes(&mut self, text: &[u8]) {
+        self.line(b'+', &on_one_line(text));
+    }
+
+    /// An error that a script chose, so it may hold any bytes.
+    pub fn error_bytes(&mut self, text: &[u8]) {
+        self.line(b'-', &on_one_line(text));
     }
 
     /// An absent string or number.
@@ -194,6 +221,10 @@ impl Reply {
         self.bytes.extend_from_slice(text);
         self.bytes.extend_from_slice(b"\r\n");
     }
+}
+
+fn on_one_line(text: &[u8]) -> Vec<u8> {
+    text.iter().map(|&byte| if matches!(byte, b'\r' | b'\n') { b' ' } else { byte }).collect()
 }
 
 #[cfg(test)]

@@ -1,0 +1,41 @@
+//! Bounds on what is built outside Lua from a script's tables, which may share or hold themselves.
+
+use super::lua::Lua;
+use super::native::Failure;
+
+/// How deep replies, JSON and MessagePack may nest.
+pub const MAX_DEPTH: usize = 1000;
+
+/// Lua spends at least this many bytes on each value in a table.
+const BYTES_PER_VALUE: usize = 16;
+/// How many more values than Lua holds may come from tables that appear more than once.
+const REPEATED_VALUES: usize = 1 << 20;
+
+pub struct Budget {
+    product: &'static str,
+    values_left: usize,
+    max_bytes: usize,
+}
+
+impl Budget {
+    pub fn new(lua: Lua, product: &'static str) -> Self {
+        let values_left = lua.host().used_memory() / BYTES_PER_VALUE + REPEATED_VALUES;
+        Self { product, values_left, max_bytes: lua.host().memory_limit.get() }
+    }
+
+    /// Accounts for one more value, with the output at `len` bytes.
+    pub fn spend(&mut self, len: usize) -> Result<(), Failure> {
+        self.values_left = self.values_left.checked_sub(1).ok_or_else(|| {
+            Failure::Message(format!("{} repeats the same tables too many times", self.product))
+        })?;
+        self.fit(len)
+    }
+
+    pub fn fit(&self, len: usize) -> Result<(), Failure> {
+        if len <= self.max_bytes {
+            return Ok(());
+        }
+        let Self { product, max_bytes, .. } = self;
+        Err(Failure::Message(format!("{product} exceeds the memory limit of {max_bytes} bytes")))
+    }
+}
