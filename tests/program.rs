@@ -2,10 +2,13 @@
 
 mod process;
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::net::{UnixDatagram, UnixListener};
+use std::time::Duration;
+use std::{fs, thread};
 
-use process::{Zsetd, refusal, zsetd};
+use process::{Zsetd, refusal, signal, zsetd};
 
 #[test]
 fn bad_flags_give_one_line_that_says_what_to_do() {
@@ -13,8 +16,16 @@ fn bad_flags_give_one_line_that_says_what_to_do() {
     let port = taken.local_addr().unwrap().port().to_string();
     for (flags, advice) in [
         (&["--port", &port][..], "choose another --port"),
-        (&["--port", "99999"], "'99999' is not a port"),
-        (&["--prot", "1"], "--help lists the flags"),
+        (&["--port", "99999"], "--port: argument must be between 0 and 65535"),
+        (&["--prot", "1"], "--prot: there is no such setting; did you mean port?"),
+        (&["--colour", "red"], "--help lists them"),
+        (&["--timeout", "--port", "0"], "--timeout: a value is missing"),
+        (&["--requirepass", "two", "words"], "--requirepass: it takes one value"),
+        (&["--save", "900", "1"], "in memory only"),
+        (&["--replicaof", "127.0.0.1", "1"], "no replication"),
+        (&["--logfile", "/no/such/folder/log"], "can't open logfile"),
+        (&["--daemonize", "yes", "--port", &port], "choose another --port"),
+        (&["--timeout", "0", "missing.conf"], "can't read \"missing.conf\""),
         (&["--loglevel", "loud"], "debug, verbose, notice"),
         (&["--dir", "/no/such/folder"], "create it"),
         (&["--appendonly", "yes"], "in memory only"),
@@ -61,4 +72,75 @@ fn ping_tells_a_live_server_from_none() {
     server.signal("TERM");
     server.finish();
     assert!(refusal(&mut ping).contains("no answer"));
+}
+
+#[test]
+fn ping_finds_a_unix_socket_through_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("redis.conf"), "unixsocket zsetd.sock").unwrap();
+    let listener = UnixListener::bind(folder.path().join("zsetd.sock")).unwrap();
+    thread::spawn(move || {
+        let (mut socket, _) = listener.accept().unwrap();
+        BufReader::new(&socket).read_line(&mut String::new()).unwrap();
+        socket.write_all(b"+PONG\r\n").unwrap();
+    });
+    assert!(zsetd().current_dir(&folder).args(["ping", "redis.conf"]).status().unwrap().success());
+}
+
+#[test]
+fn help_lists_the_settings() {
+    let help = String::from_utf8(zsetd().arg("--help").output().unwrap().stdout).unwrap();
+    assert!(help.contains("--tcp-keepalive <number>  [default: 300]"), "{help}");
+}
+
+#[test]
+fn the_log_level_changes_at_run_time() {
+    let mut server = Zsetd::start(&mut zsetd());
+    let mut client = server.connect();
+    let mut set_level = |level| {
+        redis::cmd("CONFIG").arg(&["SET", "loglevel", level]).exec(&mut client).unwrap();
+    };
+    set_level("verbose");
+    drop(server.connect());
+    server.await_log("accepted");
+    set_level("warning");
+    server.signal("TERM");
+    let log = server.finish();
+    assert!(log.matches("accepted").count() == 1 && !log.contains("stopping"), "{log}");
+}
+
+#[test]
+fn a_daemon_logs_to_its_file_and_removes_its_pidfile() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = ["--daemonize", "yes", "--pidfile", "pid", "--logfile", "log", "--dir"];
+    // This waits for the pipes too, so the daemon has let go of them.
+    assert!(zsetd().args(flags).arg(folder.path()).output().unwrap().status.success());
+    let read = |name| fs::read_to_string(folder.path().join(name));
+    signal("TERM", read("pid").unwrap().trim().parse().unwrap());
+    let is_removed = (0..3_000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        read("pid").is_err()
+    });
+    assert!(is_removed && read("log").unwrap().contains("is ready on"));
+}
+
+#[test]
+fn a_pidfile_that_cannot_be_written_is_a_warning() {
+    let server = Zsetd::start(zsetd().args(["--pidfile", "/no/such/folder/pid"]));
+    assert!(server.log.contains("can't write pidfile"), "{}", server.log);
+}
+
+#[test]
+fn systemd_hears_that_it_is_ready() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("notify");
+    let systemd = UnixDatagram::bind(&path).unwrap();
+    systemd.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+    for mode in ["systemd", "auto"] {
+        let _server =
+            Zsetd::start(zsetd().env("NOTIFY_SOCKET", &path).args(["--supervised", mode]));
+        let mut message = [0; 64];
+        let len = systemd.recv(&mut message).unwrap();
+        assert_eq!(message[..len].trim_ascii(), b"READY=1");
+    }
 }

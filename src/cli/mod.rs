@@ -1,32 +1,36 @@
 //! The `zsetd` program: its flags, its log and its signals.
 
+mod arguments;
+mod log;
 mod ping;
+mod process;
 
+use std::env::{self, VarError};
 use std::error::Error;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Arg, ArgMatches, Command};
+use arguments::{Arguments, Task};
+use process::Process;
 use tokio::signal::unix::{SignalKind, signal};
-use tracing::level_filters::LevelFilter;
+use tracing::warn;
 
 use crate::Config;
-use crate::config::{LogLevel, SETTINGS};
+use crate::config::{Loader, flag_list};
 use crate::server::Bound;
 
-type Outcome = Result<(), Box<dyn Error>>;
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+const USAGE: &str = "\
+Usage: zsetd [FILE] [--setting value ...]         Runs the server
+       zsetd ping [FILE] [--setting value ...]    Exits with 0 if that server answers
+       zsetd --help | --version
+
+FILE is a redis.conf. ZSETD_REQUIREPASS overrides its password, and flags override both.
+";
 
 pub fn main() -> ExitCode {
-    let outcome = match interface().try_get_matches() {
-        Ok(matches) => run(&matches),
-        Err(shown) if !shown.use_stderr() => shown.exit(),
-        Err(error) => {
-            let text = error.to_string();
-            let cause = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
-            Err(format!("{cause}; zsetd --help lists the flags").into())
-        }
-    };
-    outcome.map_or_else(
+    run().map_or_else(
         |error| {
             eprintln!("zsetd: {error}");
             ExitCode::FAILURE
@@ -35,54 +39,46 @@ pub fn main() -> ExitCode {
     )
 }
 
-fn interface() -> Command {
-    let standard = Config::standard();
-    let flags = SETTINGS.iter().map(|setting| {
-        let flag = Arg::new(setting.name)
-            .long(setting.name)
-            .value_name("VALUE")
-            .help(setting.summary)
-            .global(true);
-        match setting.name {
-            "requirepass" => {
-                flag.env("ZSETD_REQUIREPASS").hide_env_values(true).allow_hyphen_values(true)
-            }
-            _ => flag.default_value((setting.get)(&standard)),
-        }
-    });
-    Command::new("zsetd")
-        .version(env!("CARGO_PKG_VERSION"))
-        .about(env!("CARGO_PKG_DESCRIPTION"))
-        .args_override_self(true)
-        .args(flags)
-        .subcommand(
-            Command::new("ping").about("Exits with 0 if the server at --bind and --port answers"),
-        )
-}
-
-fn run(matches: &ArgMatches) -> Outcome {
-    let mut config = Config::standard();
-    for setting in SETTINGS {
-        if let Some(value) = matches.get_one::<String>(setting.name) {
-            config = config.with(setting.name, value).map_err(|error| format!("--{error}"))?;
-        }
-    }
-    if matches.subcommand_name() == Some("ping") {
-        return ping::run((config.bind[0].ip, config.port).into());
-    }
-    start_logging(config.loglevel);
-    Ok(Bound::new(config)?.run(stop_signal)?)
-}
-
-fn start_logging(level: LogLevel) {
-    let filter = match level {
-        LogLevel::Debug => LevelFilter::TRACE,
-        LogLevel::Verbose => LevelFilter::DEBUG,
-        LogLevel::Notice => LevelFilter::INFO,
-        LogLevel::Warning => LevelFilter::WARN,
-        LogLevel::Nothing => LevelFilter::OFF,
+fn run() -> Outcome {
+    let Arguments { task, file, flags } = Arguments::parse(env::args_os().skip(1))?;
+    let load = || -> Outcome<_> {
+        // Nothing needs a working directory as long as the paths are absolute.
+        let loader = Loader::new(env::current_dir().unwrap_or_default());
+        Ok(loader.load(file.as_deref(), environment_password()?, &flags)?)
     };
-    tracing_subscriber::fmt().with_max_level(filter).with_target(false).init();
+    match task {
+        Task::Help => {
+            let about = env!("CARGO_PKG_DESCRIPTION");
+            Ok(write!(io::stdout(), "{about}\n\n{USAGE}\nSettings:\n{}", flag_list())?)
+        }
+        Task::Version => Ok(writeln!(io::stdout(), "zsetd {}", env!("CARGO_PKG_VERSION"))?),
+        Task::Ping => ping::run(&load()?.0),
+        Task::Serve => load().and_then(|(config, ignored)| serve(config, &ignored)),
+    }
+}
+
+/// An empty one counts as unset, so that a template's blank can't switch off the file's password.
+fn environment_password() -> Outcome<Option<String>> {
+    match env::var("ZSETD_REQUIREPASS") {
+        Err(VarError::NotUnicode(_)) => Err("ZSETD_REQUIREPASS is not UTF-8 text".into()),
+        password => Ok(password.ok().filter(|password| !password.is_empty())),
+    }
+}
+
+fn serve(mut config: Config, ignored: &[&str]) -> Outcome {
+    env::set_current_dir(&config.dir).map_err(|error| {
+        let dir = config.dir.display();
+        format!("can't use the folder {dir}: {error}; create it, or choose another --dir")
+    })?;
+    log::start(&mut config)?;
+    if !ignored.is_empty() {
+        warn!("these Redis settings have no effect here: {}", ignored.join(", "));
+    }
+    let mut process = Process::new(&config);
+    let bound = Bound::new(config)?;
+    process.detach().map_err(|error| format!("can't go into the background: {error}"))?;
+    // Whoever hears that the server is ready may signal it at once.
+    Ok(bound.run(|| stop_signal().and_then(|stop| process.announce().map(|()| stop)))?)
 }
 
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {

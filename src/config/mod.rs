@@ -1,12 +1,32 @@
 //! The server's settings.
 
+mod error;
+mod foreign;
+mod kind;
+mod load;
+mod manual;
+mod rewrite;
+mod setting;
 mod settings;
+mod syntax;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-pub(crate) use settings::{LogLevel, SETTINGS};
+pub(crate) use error::Cause;
+pub use error::ConfigError;
+use load::Launch;
+pub(crate) use load::{Flag, Loader};
+pub(crate) use manual::flag_list;
+pub use manual::setting_list;
+pub(crate) use rewrite::RewriteError;
+pub(crate) use setting::{Setting, Traits};
+pub(crate) use settings::{LogLevel, Supervised};
+
+use crate::keyspace::DATABASES;
 
 /// How a server is set up. The settings have the names and values of the command line's flags.
 #[derive(Clone)]
@@ -33,6 +53,16 @@ pub struct Config {
     /// Empty for none.
     pub(crate) requirepass: String,
     pub(crate) loglevel: LogLevel,
+    pub(crate) logfile: Option<PathBuf>,
+    pub(crate) daemonize: bool,
+    pub(crate) pidfile: Option<PathBuf>,
+    pub(crate) supervised: Supervised,
+    databases: usize,
+    /// The values given for settings that have no effect.
+    ignored: BTreeMap<&'static str, String>,
+    launch: Option<Arc<Launch>>,
+    /// Called after CONFIG SET, for the settings that act outside the engine.
+    pub(crate) on_change: fn(&Self),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,14 +70,6 @@ pub(crate) struct BindAddress {
     pub ip: IpAddr,
     /// Skipped if the machine doesn't have it.
     pub optional: bool,
-}
-
-/// A setting that doesn't exist, or a value that it can't take.
-#[derive(Debug, thiserror::Error)]
-#[error("{name}: {cause}")]
-pub struct ConfigError {
-    name: String,
-    cause: String,
 }
 
 impl Config {
@@ -69,6 +91,14 @@ impl Config {
             dir: ".".into(),
             requirepass: String::new(),
             loglevel: LogLevel::Notice,
+            logfile: None,
+            daemonize: false,
+            pidfile: None,
+            supervised: Supervised::No,
+            databases: DATABASES,
+            ignored: BTreeMap::new(),
+            launch: None,
+            on_change: |_| {},
         }
     }
 
@@ -79,21 +109,17 @@ impl Config {
 
     /// Changes one setting, as the flag `--name value` would.
     pub fn with(mut self, name: &str, value: &str) -> Result<Self, ConfigError> {
-        let error = |cause| ConfigError { name: name.to_owned(), cause };
-        let setting = SETTINGS.iter().find(|setting| setting.name.eq_ignore_ascii_case(name));
-        let setting = setting.ok_or_else(|| error("there is no such setting".to_owned()))?;
-        (setting.set)(&mut self, value).map_err(error)?;
+        let setting = Setting::find(name).ok_or_else(|| Cause::unknown(name).at(name))?;
+        setting.set(&mut self, &[value.to_owned()]).map_err(|cause| cause.at(name))?;
         Ok(self)
     }
 }
 
-/// Leaves out the password.
+/// Leaves out the passwords.
 impl fmt::Debug for Config {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let shown = SETTINGS.iter().filter(|setting| setting.name != "requirepass");
-        formatter
-            .debug_map()
-            .entries(shown.map(|setting| (setting.name, (setting.get)(self))))
-            .finish()
+        let shown = Setting::ours().filter(|(setting, _)| !setting.is(Traits::SECRET));
+        let entries = shown.map(|(setting, _)| (setting.name(), setting.text(self)));
+        formatter.debug_map().entries(entries).finish()
     }
 }

@@ -1,17 +1,70 @@
-//! The one table of settings, behind the flags and CONFIG.
+//! The one table of settings, behind the file, the flags, CONFIG, `--help` and the docs.
+//!
+//! To add a setting, give `Config` a field and write its row. If Redis has it too, take it out of
+//! `foreign.rs` or `ignored.txt`.
 
-use std::str::FromStr;
+use super::kind::{
+    Address, Choice, Databases, Integer, Kind, List, Mode, Optional, Path, Size, Text, YesNo,
+};
+use super::setting::{Effect, Field, Setting, Traits};
 
-use super::Config;
-use crate::keyspace::DATABASES;
-
-pub struct Setting {
-    pub name: &'static str,
-    pub summary: &'static str,
-    pub get: fn(&Config) -> String,
-    /// Fails with the cause, and what to give instead.
-    pub set: fn(&mut Config, &str) -> Result<(), String>,
+/// A row is `"name|alias" [TRAITS] field: kind, "summary";`.
+macro_rules! settings {
+    ($($names:literal [$($trait:ident)*] $field:ident: $kind:expr, $summary:literal;)+) => {
+        pub const SETTINGS: &[Setting] = &[$(Setting {
+            names: $names,
+            traits: Traits::empty()$(.union(Traits::$trait))*,
+            effect: Effect::Field(Field {
+                summary: $summary,
+                takes_several: takes_several(&$kind),
+                describe: || $kind.describe(),
+                get: |config| $kind.show(&config.$field),
+                set: |config, words| $kind.parse(words).map(|value| config.$field = value),
+            }),
+        },)+];
+    };
 }
+
+const fn takes_several<K: Kind>(_: &K) -> bool {
+    K::TAKES_SEVERAL
+}
+
+settings! {
+    "port" [] port: Integer(0, u16::MAX),
+        "The TCP port. 0 takes a free one, or means no TCP if unixsocket is set";
+    "bind" [] bind: List(Address, 1, 16),
+        "The addresses to listen on. One with a - before it may be missing from the machine";
+    "unixsocket" [] unixsocket: Optional(Path), "A Unix socket to listen on";
+    "unixsocketperm" [] unixsocketperm: Mode, "The socket's mode. 0 leaves it to the umask";
+    "requirepass" [LIVE SECRET] requirepass: Text, "The password that clients must give";
+    "maxclients" [LIVE] maxclients: Integer(1, u32::MAX as usize),
+        "The most clients that may be connected at once";
+    "timeout" [LIVE] timeout: SECONDS, "Seconds until an idle client is dropped. 0 is never";
+    "tcp-keepalive" [LIVE] tcp_keepalive: SECONDS,
+        "Seconds of silence before TCP probes a client. 0 is never";
+
+    "dir" [PROTECTED] dir: Path, "The data folder, which must exist. Relative paths start here";
+    "databases" [] databases: Databases, "The number of databases needed. There are always 16";
+
+    "busy-reply-threshold|lua-time-limit" [LIVE] busy_reply_threshold: Integer(0, u32::MAX),
+        "Milliseconds that a script runs before other clients get BUSY. 0 is never";
+    "script-memory-limit" [LIVE] script_memory_limit: Size(1 << 20),
+        "The memory that scripts may use";
+
+    "slowlog-log-slower-than|commandlog-execution-slower-than" [LIVE]
+        slowlog_log_slower_than: Integer(-1, i64::MAX),
+        "Microseconds from which a command enters the slow log. -1 is never";
+    "slowlog-max-len|commandlog-slow-execution-max-len" [LIVE]
+        slowlog_max_len: Integer(0, isize::MAX as usize), "The entries that the slow log keeps";
+    "loglevel" [LIVE] loglevel: LOG_LEVELS, "How much is logged";
+    "logfile" [] logfile: Optional(Path), "The file to log to, in place of standard output";
+
+    "daemonize" [] daemonize: YesNo, "Whether to go into the background once listening";
+    "pidfile" [] pidfile: Optional(Path), "A file that holds the process id while it runs";
+    "supervised" [] supervised: SUPERVISORS, "Unless no, systemd is told when the server is ready";
+}
+
+const SECONDS: Integer<u32> = Integer(0, i32::MAX as u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogLevel {
@@ -22,83 +75,20 @@ pub enum LogLevel {
     Nothing,
 }
 
-const LOG_LEVELS: [(&str, LogLevel); 5] = [
+const LOG_LEVELS: Choice<LogLevel> = Choice(&[
     ("debug", LogLevel::Debug),
     ("verbose", LogLevel::Verbose),
     ("notice", LogLevel::Notice),
     ("warning", LogLevel::Warning),
     ("nothing", LogLevel::Nothing),
-];
+]);
 
-fn parse<T: FromStr>(value: &str, wanted: &str) -> Result<T, String> {
-    value.parse().map_err(|_| format!("'{value}' is not {wanted}"))
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supervised {
+    No,
+    Systemd,
+    Auto,
 }
 
-fn require(value: &str, only: &str, why: &str) -> Result<(), String> {
-    if value.eq_ignore_ascii_case(only) {
-        Ok(())
-    } else {
-        Err(format!("{why}; give \"{only}\" or leave it out"))
-    }
-}
-
-const NO_PERSISTENCE: &str = "zsetd keeps its data in memory only";
-
-pub const SETTINGS: &[Setting] = &[
-    Setting {
-        name: "port",
-        summary: "The TCP port; 0 takes a free one",
-        get: |config| config.port.to_string(),
-        set: |config, value| parse(value, "a port from 0 to 65535").map(|port| config.port = port),
-    },
-    Setting {
-        name: "bind",
-        summary: "The IP address to listen on",
-        get: |config| config.bind[0].ip.to_string(),
-        set: |config, value| {
-            parse(value, "an IP address such as 0.0.0.0").map(|ip| config.bind[0].ip = ip)
-        },
-    },
-    Setting {
-        name: "dir",
-        summary: "The data folder, which must exist",
-        get: |config| config.dir.display().to_string(),
-        set: |config, value| parse(value, "a path").map(|dir| config.dir = dir),
-    },
-    Setting {
-        name: "requirepass",
-        summary: "The password that clients must give",
-        get: |config| config.requirepass.clone(),
-        set: |config, value| parse(value, "text").map(|password| config.requirepass = password),
-    },
-    Setting {
-        name: "loglevel",
-        summary: "debug, verbose, notice, warning or nothing",
-        get: |config| LOG_LEVELS[config.loglevel as usize].0.to_owned(),
-        set: |config, value| {
-            let found = LOG_LEVELS.iter().find(|(name, _)| name.eq_ignore_ascii_case(value));
-            config.loglevel = found
-                .ok_or(format!("'{value}' is not debug, verbose, notice, warning or nothing"))?
-                .1;
-            Ok(())
-        },
-    },
-    Setting {
-        name: "databases",
-        summary: "The number of databases, which is fixed",
-        get: |_| DATABASES.to_string(),
-        set: |_, value| require(value, &DATABASES.to_string(), "the number of databases is fixed"),
-    },
-    Setting {
-        name: "save",
-        summary: "Only \"\": there are no snapshots",
-        get: |_| String::new(),
-        set: |_, value| require(value, "", NO_PERSISTENCE),
-    },
-    Setting {
-        name: "appendonly",
-        summary: "Only no: there is no log",
-        get: |_| "no".to_owned(),
-        set: |_, value| require(value, "no", NO_PERSISTENCE),
-    },
-];
+const SUPERVISORS: Choice<Supervised> =
+    Choice(&[("no", Supervised::No), ("systemd", Supervised::Systemd), ("auto", Supervised::Auto)]);

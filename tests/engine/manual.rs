@@ -19,3 +19,8 @@ fn check(page: &str, generated: &str) {
 fn the_command_list_is_current() {
     check("commands.md", &zsetd::internal::command_list());
 }
+
+#[test]
+fn the_setting_list_is_current() {
+    check("configuration.md", &zsetd::internal::setting_list());
+}

@@ -8,8 +8,8 @@ use std::time::Duration;
 /// Later flags override the ones given here.
 pub fn zsetd() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_zsetd"));
-    command.args(["--port", "0", "--save", "", "--appendonly", "no"]);
-    command.env_remove("ZSETD_REQUIREPASS");
+    command.args(["--save", "", "--appendonly", "no", "--port", "0"]);
+    command.env_remove("ZSETD_REQUIREPASS").env_remove("NOTIFY_SOCKET");
     command
 }
 
@@ -18,6 +18,11 @@ pub fn refusal(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     String::from_utf8(output.stderr).unwrap()
+}
+
+pub fn signal(name: &str, process: u32) {
+    let kill = format!("kill -{name} {process}");
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }
 
 /// Killed when dropped.
@@ -58,8 +63,7 @@ impl Zsetd {
     }
 
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        signal(name, self.child.id());
     }
 
     /// Waits for a clean exit, and returns the whole log.

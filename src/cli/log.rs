@@ -1,0 +1,55 @@
+//! Where the log goes, and how much of it.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use tracing::Level;
+use tracing_subscriber::filter::dynamic_filter_fn;
+use tracing_subscriber::prelude::*;
+
+use super::Outcome;
+use crate::Config;
+use crate::config::LogLevel;
+
+/// The least `LogLevel` that is written.
+static THRESHOLD: AtomicU8 = AtomicU8::new(0);
+
+pub fn start(config: &mut Config) -> Outcome {
+    config.on_change = set_threshold;
+    set_threshold(config);
+    let logfile = config.logfile.clone();
+    if let Some(path) = &logfile {
+        open(path).map_err(|error| format!("can't open logfile {}: {error}", path.display()))?;
+    }
+    // Opening the file for each line lets logrotate move it away without telling the server.
+    let writer = move || -> Box<dyn Write> {
+        match logfile.as_deref().map(open) {
+            Some(Ok(file)) => Box::new(file),
+            _ => Box::new(io::stdout()),
+        }
+    };
+    let lines = tracing_subscriber::fmt().with_max_level(Level::TRACE).with_target(false);
+    let filter = dynamic_filter_fn(|event, _| is_written(*event.level()));
+    lines.with_writer(writer).finish().with(filter).init();
+    Ok(())
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    File::options().append(true).create(true).open(path)
+}
+
+fn set_threshold(config: &Config) {
+    THRESHOLD.store(config.loglevel as u8, Ordering::Relaxed);
+}
+
+fn is_written(level: Level) -> bool {
+    let level = match level {
+        Level::TRACE => LogLevel::Debug,
+        Level::DEBUG => LogLevel::Verbose,
+        Level::INFO => LogLevel::Notice,
+        _ => LogLevel::Warning,
+    };
+    level as u8 >= THRESHOLD.load(Ordering::Relaxed)
+}

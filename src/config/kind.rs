@@ -1,0 +1,289 @@
+//! The kinds of value that settings take, and their spelling.
+
+use std::fmt::Display;
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::path::PathBuf;
+
+use super::{BindAddress, Cause};
+use crate::integer::parse_integer;
+use crate::keyspace::DATABASES;
+
+pub(super) trait Kind {
+    type Value;
+    const TAKES_SEVERAL: bool = false;
+
+    /// A few words for `--help` and the docs.
+    fn describe(&self) -> String;
+    fn parse(&self, words: &[String]) -> Result<Self::Value, Cause>;
+    /// Words that `parse` turns back into `value`.
+    fn show(&self, value: &Self::Value) -> Vec<String>;
+}
+
+pub fn one(words: &[String]) -> Result<&str, Cause> {
+    match words {
+        [] => Err(Cause::NoValue),
+        [word] => Ok(word),
+        _ => Err(Cause::SeveralValues),
+    }
+}
+
+fn must_be(wanted: impl Display) -> Cause {
+    Cause::MustBe(wanted.to_string())
+}
+
+fn between(min: impl Display, max: impl Display) -> Cause {
+    must_be(format_args!("between {min} and {max} inclusive"))
+}
+
+pub struct YesNo;
+
+impl Kind for YesNo {
+    type Value = bool;
+
+    fn describe(&self) -> String {
+        "yes, no".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<bool, Cause> {
+        match one(words)?.to_ascii_lowercase().as_str() {
+            "yes" => Ok(true),
+            "no" => Ok(false),
+            _ => Err(must_be("'yes' or 'no'")),
+        }
+    }
+
+    fn show(&self, value: &bool) -> Vec<String> {
+        vec![if *value { "yes" } else { "no" }.to_owned()]
+    }
+}
+
+/// From the first to the second, inclusive.
+pub struct Integer<T>(pub T, pub T);
+
+impl<T: TryFrom<i64> + PartialOrd + Display> Kind for Integer<T> {
+    type Value = T;
+
+    fn describe(&self) -> String {
+        "number".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<T, Cause> {
+        let Self(min, max) = self;
+        let value = parse_integer(one(words)?.as_bytes()).ok_or(Cause::NotAnInteger)?;
+        let value = T::try_from(value).ok().filter(|value| (min..=max).contains(&value));
+        value.ok_or_else(|| between(min, max))
+    }
+
+    fn show(&self, value: &T) -> Vec<String> {
+        vec![value.to_string()]
+    }
+}
+
+/// Bytes, at least so many.
+pub struct Size(pub usize);
+
+pub fn parse_size(text: &str) -> Option<usize> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = match text[digits.len()..].to_ascii_lowercase().as_str() {
+        "" | "b" => 1,
+        "k" => 1_000,
+        "m" => 1_000_000,
+        "g" => 1_000_000_000,
+        "kb" => 1 << 10,
+        "mb" => 1 << 20,
+        "gb" => 1 << 30,
+        _ => return None,
+    };
+    digits.parse::<usize>().ok()?.checked_mul(unit)
+}
+
+impl Kind for Size {
+    type Value = usize;
+
+    fn describe(&self) -> String {
+        "size".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<usize, Cause> {
+        let (min, max) = (self.0, isize::MAX as usize);
+        let bytes = parse_size(one(words)?).ok_or_else(|| must_be("a memory value"))?;
+        (min..=max).contains(&bytes).then_some(bytes).ok_or_else(|| between(min, max))
+    }
+
+    fn show(&self, value: &usize) -> Vec<String> {
+        vec![value.to_string()]
+    }
+}
+
+pub struct Choice<T: 'static>(pub &'static [(&'static str, T)]);
+
+impl<T: Copy + PartialEq> Kind for Choice<T> {
+    type Value = T;
+
+    fn describe(&self) -> String {
+        self.0.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ")
+    }
+
+    fn parse(&self, words: &[String]) -> Result<T, Cause> {
+        let word = one(words)?;
+        let found = self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
+        found.map(|&(_, value)| value).ok_or_else(|| Cause::NotAChoice(self.describe()))
+    }
+
+    fn show(&self, value: &T) -> Vec<String> {
+        let found = self.0.iter().find(|(_, own)| own == value);
+        found.iter().map(|(name, _)| name.to_string()).collect()
+    }
+}
+
+pub struct Text;
+
+impl Kind for Text {
+    type Value = String;
+
+    fn describe(&self) -> String {
+        "text".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<String, Cause> {
+        one(words).map(str::to_owned)
+    }
+
+    fn show(&self, value: &String) -> Vec<String> {
+        vec![value.clone()]
+    }
+}
+
+pub struct Path;
+
+impl Kind for Path {
+    type Value = PathBuf;
+
+    fn describe(&self) -> String {
+        "path".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<PathBuf, Cause> {
+        let path = Some(one(words)?).filter(|path| !path.is_empty());
+        path.map(PathBuf::from).ok_or_else(|| must_be("a path"))
+    }
+
+    fn show(&self, value: &PathBuf) -> Vec<String> {
+        vec![value.display().to_string()]
+    }
+}
+
+/// A file's permissions.
+pub struct Mode;
+
+impl Kind for Mode {
+    type Value = u32;
+
+    fn describe(&self) -> String {
+        "octal mode".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<u32, Cause> {
+        let mode = u32::from_str_radix(one(words)?, 8).ok().filter(|&mode| mode <= 0o777);
+        mode.ok_or_else(|| must_be("an octal mode from 0 to 777"))
+    }
+
+    fn show(&self, value: &u32) -> Vec<String> {
+        vec![format!("{value:o}")]
+    }
+}
+
+pub struct Address;
+
+impl Kind for Address {
+    type Value = BindAddress;
+
+    fn describe(&self) -> String {
+        "IP address".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<BindAddress, Cause> {
+        let word = one(words)?;
+        let optional = word.strip_prefix('-');
+        let ip = match optional.unwrap_or(word) {
+            "*" => Ipv4Addr::UNSPECIFIED.into(),
+            "::*" => Ipv6Addr::UNSPECIFIED.into(),
+            name if name.eq_ignore_ascii_case("localhost") => Ipv4Addr::LOCALHOST.into(),
+            ip => ip.parse().map_err(|_| must_be("an IP address, *, ::* or localhost"))?,
+        };
+        Ok(BindAddress { ip, optional: optional.is_some() })
+    }
+
+    fn show(&self, value: &BindAddress) -> Vec<String> {
+        vec![format!("{}{}", if value.optional { "-" } else { "" }, value.ip)]
+    }
+}
+
+/// Whoever asks for fewer than there are gets them all.
+pub struct Databases;
+
+impl Kind for Databases {
+    type Value = usize;
+
+    fn describe(&self) -> String {
+        format!("1 to {DATABASES}")
+    }
+
+    fn parse(&self, words: &[String]) -> Result<usize, Cause> {
+        let too_many = || must_be(format_args!("at most {DATABASES}: zsetd has no more databases"));
+        let wanted = Integer(1, i32::MAX as usize).parse(words)?;
+        (wanted <= DATABASES).then_some(DATABASES).ok_or_else(too_many)
+    }
+
+    fn show(&self, value: &usize) -> Vec<String> {
+        vec![value.to_string()]
+    }
+}
+
+/// `""` for none.
+pub struct Optional<K>(pub K);
+
+impl<K: Kind> Kind for Optional<K> {
+    type Value = Option<K::Value>;
+    const TAKES_SEVERAL: bool = K::TAKES_SEVERAL;
+
+    fn describe(&self) -> String {
+        self.0.describe()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<Self::Value, Cause> {
+        match words {
+            [] if K::TAKES_SEVERAL => Ok(None),
+            [word] if word.is_empty() => Ok(None),
+            _ => self.0.parse(words).map(Some),
+        }
+    }
+
+    fn show(&self, value: &Self::Value) -> Vec<String> {
+        value.iter().flat_map(|value| self.0.show(value)).collect()
+    }
+}
+
+/// Items of one word each, with the least and the most of them.
+pub struct List<K>(pub K, pub usize, pub usize);
+
+impl<K: Kind> Kind for List<K> {
+    type Value = Vec<K::Value>;
+    const TAKES_SEVERAL: bool = true;
+
+    fn describe(&self) -> String {
+        format!("{} ...", self.0.describe())
+    }
+
+    fn parse(&self, words: &[String]) -> Result<Self::Value, Cause> {
+        let Self(item, min, max) = self;
+        if !(min..=max).contains(&&words.len()) {
+            return Err(must_be(format_args!("a list of {min} to {max} values")));
+        }
+        words.chunks(1).map(|word| item.parse(word)).collect()
+    }
+
+    fn show(&self, value: &Self::Value) -> Vec<String> {
+        value.iter().flat_map(|item| self.0.show(item)).collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! CONFIG REWRITE: brings the file in line with the running server, touching as little as it can.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use super::load::{Launch, Loader};
+use super::syntax::{self, Line};
+use super::{Config, ConfigError, Setting, Traits};
+
+#[derive(Debug, thiserror::Error)]
+pub enum RewriteError {
+    #[error("The server is running without a config file")]
+    NoFile,
+    #[error("Rewriting config file: {0}")]
+    Unreadable(#[from] ConfigError),
+    #[error("Rewriting config file: {0}")]
+    Unwritable(#[from] io::Error),
+}
+
+/// A setting whose value in the file is not the running one.
+struct Change {
+    setting: &'static Setting,
+    value: String,
+    /// An included file sets it too, so only the end of the file is sure to win.
+    goes_last: bool,
+}
+
+impl Config {
+    pub(crate) fn rewrite_file(&self) -> Result<(), RewriteError> {
+        let (file, launch) =
+            self.file.as_ref().zip(self.launch.as_ref()).ok_or(RewriteError::NoFile)?;
+        // A link stays a link.
+        let file = fs::canonicalize(file)?;
+        if !file.is_file() {
+            return Err(io::Error::other("it is not a regular file").into());
+        }
+        let mut on_disk = Loader::new(launch.folder.clone());
+        let old = on_disk.read_main(&file)?;
+        Ok(replace(&file, &edit(&old, self.changes(launch, &on_disk)))?)
+    }
+
+    fn changes(&self, launch: &Launch, on_disk: &Loader) -> Vec<Change> {
+        let changes = Setting::ours().filter_map(|(setting, field)| {
+            let words = (field.get)(if setting.is(Traits::LIVE) { self } else { &launch.given });
+            let is_from_environment =
+                setting.is(Traits::SECRET) && words == launch.environment_password.as_slice();
+            (words != (field.get)(&on_disk.config) && !is_from_environment).then(|| Change {
+                setting,
+                value: syntax::spell(&words),
+                goes_last: on_disk.included.contains(setting.name()),
+            })
+        });
+        changes.collect()
+    }
+}
+
+/// A new value takes the place of its setting's first line, and the others go.
+fn edit(old: &[u8], changes: Vec<Change>) -> Vec<u8> {
+    let mut unwritten: Vec<&Change> = changes.iter().collect();
+    let mut new = Vec::new();
+    for line in syntax::lines(old) {
+        let Line { indent, text, ending } = line;
+        let setting = line.words().ok().and_then(|words| Setting::find(words.first()?));
+        let is_for_line =
+            |change: &Change| setting.is_some_and(|own| own.names == change.setting.names);
+        if !changes.iter().any(is_for_line) {
+            new.extend([indent, text, ending].concat());
+        } else if let Some(Change { setting, value, .. }) =
+            unwritten.extract_if(.., |change| is_for_line(change) && !change.goes_last).next()
+        {
+            new.extend(
+                [indent, setting.name().as_bytes(), b" ", value.as_bytes(), ending].concat(),
+            );
+        }
+    }
+    let ending = syntax::lines(old).map(|line| line.ending).find(|ending| !ending.is_empty());
+    let ending = ending.unwrap_or(b"\n");
+    for Change { setting, value, goes_last } in unwritten {
+        if new.last().is_some_and(|last| !b"\r\n".contains(last)) {
+            new.extend(ending);
+        }
+        let start_over = (*goes_last && setting.is(Traits::REPEATS)).then_some("\"\"");
+        for value in start_over.into_iter().chain([value.as_str()]) {
+            new.extend([setting.name().as_bytes(), b" ", value.as_bytes(), ending].concat());
+        }
+    }
+    new
+}
+
+/// After a crash at any point, the file is whole: the old one or the new.
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let old = fs::metadata(path)?;
+    let mut new = NamedTempFile::new_in(folder)?;
+    new.write_all(contents)?;
+    // Only root may give a file away; for anyone else it stays their own.
+    fchown(&new, Some(old.uid()), Some(old.gid())).ok();
+    new.as_file().set_permissions(old.permissions())?;
+    new.as_file().sync_all()?;
+    new.persist(path)?;
+    File::open(folder)?.sync_all()
+}
