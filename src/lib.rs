@@ -23,7 +23,7 @@ pub mod internal {
     pub use crate::cli::main;
     pub use crate::collections::{Direction, Probe, SortedSet, Ties};
     pub use crate::config::setting_list;
-    pub use crate::engine::{ClientId, Engine, Next, command_list};
+    pub use crate::engine::{ClientId, Engine, Host, Link, Next, Peer, Usage, command_list};
     pub use crate::resp::inline::split_words;
     pub use crate::resp::{Limits, Reply, Scanned, Scanner};
 }

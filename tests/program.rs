@@ -144,3 +144,35 @@ fn systemd_hears_that_it_is_ready() {
         assert_eq!(message[..len].trim_ascii(), b"READY=1");
     }
 }
+
+#[test]
+fn it_listens_on_several_addresses_and_a_unix_socket_until_shutdown() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("z.sock");
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let mut command = zsetd();
+    command.args(["--port", &port, "--bind", "127.0.0.1", "127.0.0.2", "-::1", "-192.0.2.1"]);
+    let server = Zsetd::start(command.arg("--unixsocket").arg(&path));
+    let connect = |url| redis::Client::open(url).unwrap().get_connection().unwrap();
+    let mut second = connect(format!("redis://127.0.0.2:{port}"));
+    let mut local = connect(format!("redis+unix://{}", path.display()));
+    redis::cmd("SET").arg("k").arg(7).exec(&mut second).unwrap();
+    assert_eq!(redis::cmd("GET").arg("k").query(&mut local), Ok(7));
+    redis::cmd("SHUTDOWN").exec(&mut local).unwrap_err();
+    server.finish();
+    assert!(!path.exists());
+}
+
+#[test]
+fn a_waiter_that_disconnects_takes_no_member() {
+    let server = Zsetd::start(&mut zsetd());
+    let mut client = server.connect();
+    for _ in 0..50 {
+        let mut waiter = TcpStream::connect(server.address).unwrap();
+        waiter.write_all(b"PING\r\nBZPOPMIN jobs 0\r\n").unwrap();
+        waiter.read_exact(&mut [0; 7]).unwrap();
+        drop(waiter);
+        redis::cmd("ZADD").arg("jobs").arg(1).arg("a").exec(&mut client).unwrap();
+        assert_eq!(redis::cmd("ZREM").arg("jobs").arg("a").query(&mut client), Ok(1));
+    }
+}

@@ -1,59 +1,83 @@
-//! The command line, as redis-server reads it: a flag's value runs up to the next flag.
+//! The command line. Settings are spelt as for redis-server, where a flag's value runs up to the
+//! next flag; they are taken out first, and clap reads the rest.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::Outcome;
-use crate::config::{Flag, Setting, Traits};
+use clap::{Arg, Command, value_parser};
 
-#[derive(Default)]
+use super::Outcome;
+use crate::config::{Flag, Setting, Traits, flag_list};
+
+#[derive(Clone, Copy)]
 pub enum Task {
-    #[default]
     Serve,
     Ping,
-    Help,
-    Version,
 }
 
-#[derive(Default)]
+const SUBCOMMANDS: &[(&str, Task, &str)] =
+    &[("ping", Task::Ping, "Exits with 0 if the server that these settings describe answers")];
+
 pub struct Arguments {
     pub task: Task,
     pub file: Option<PathBuf>,
     pub flags: Vec<Flag>,
 }
 
+fn interface() -> Command {
+    let file = Arg::new("FILE")
+        .value_parser(value_parser!(PathBuf))
+        .global(true)
+        .help("A redis.conf. ZSETD_REQUIREPASS overrides its password, and flags override both");
+    Command::new("zsetd")
+        .no_binary_name(true)
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .override_usage("zsetd [COMMAND] [FILE] [--setting value ...]")
+        .disable_help_subcommand(true)
+        .arg(file)
+        .subcommands(SUBCOMMANDS.iter().map(|&(name, _, about)| Command::new(name).about(about)))
+        .after_help(format!("Settings:\n{}", flag_list()))
+}
+
 impl Arguments {
+    /// Exits after showing the help or the version.
     pub fn parse(words: impl Iterator<Item = OsString>) -> Outcome<Self> {
-        let mut parsed = Self::default();
-        for word in words {
-            let word = word.into_string().map_err(|_| "an argument is not UTF-8 text")?;
-            let last = parsed.flags.last_mut();
-            match (word.as_str(), last) {
-                (_, Some((name, value))) if value.is_empty() && starts_value(name, &word) => {
-                    value.push(word);
-                }
-                ("--help" | "-h", _) => return Ok(Self { task: Task::Help, ..parsed }),
-                ("--version" | "-v" | "-V", _) => {
-                    return Ok(Self { task: Task::Version, ..parsed });
-                }
-                ("ping", _) => parsed.task = Task::Ping,
-                _ if let Some(flag) = word.strip_prefix("--") => {
-                    parsed.flags.push(match flag.split_once(['=', ' ']) {
-                        Some((name, value)) => (name.to_owned(), vec![value.to_owned()]),
-                        None => (flag.to_owned(), Vec::new()),
-                    });
-                }
-                (_, Some((name, value))) if parsed.file.is_some() || may_go_on(name) => {
-                    value.push(word);
-                }
-                _ if parsed.file.is_none() && !word.starts_with('-') => {
-                    parsed.file = Some(word.into());
-                }
-                _ => return Err("give at most one file, and settings as --name value".into()),
-            }
-        }
-        Ok(parsed)
+        let (flags, others) = take_settings(words)?;
+        let matches = match interface().try_get_matches_from(others) {
+            Ok(matches) => matches,
+            Err(shown) if !shown.use_stderr() => shown.exit(),
+            // clap would quote the word, which may be part of a password.
+            Err(_) => return Err("give at most one file, and settings as --name value".into()),
+        };
+        let chosen = SUBCOMMANDS.iter().find(|(name, ..)| matches.subcommand_name() == Some(name));
+        let task = chosen.map_or(Task::Serve, |&(_, task, _)| task);
+        Ok(Self { task, file: matches.get_one("FILE").cloned(), flags })
     }
+}
+
+fn take_settings(words: impl Iterator<Item = OsString>) -> Outcome<(Vec<Flag>, Vec<String>)> {
+    let (mut flags, mut others): (Vec<Flag>, Vec<String>) = Default::default();
+    for word in words {
+        let word = word.into_string().map_err(|_| "an argument is not UTF-8 text")?;
+        match (word.as_str(), flags.last_mut()) {
+            (_, Some((name, value))) if value.is_empty() && starts_value(name, &word) => {
+                value.push(word);
+            }
+            ("--help" | "-h" | "--version" | "-V", _) => others.push(word),
+            ("-v", _) => others.push("--version".to_owned()),
+            _ if SUBCOMMANDS.iter().any(|(name, ..)| *name == word) => others.push(word),
+            _ if let Some(flag) = word.strip_prefix("--") => {
+                flags.push(match flag.split_once(['=', ' ']) {
+                    Some((name, value)) => (name.to_owned(), vec![value.to_owned()]),
+                    None => (flag.to_owned(), Vec::new()),
+                });
+            }
+            (_, Some((name, value))) if may_go_on(name) => value.push(word),
+            _ => others.push(word),
+        }
+    }
+    Ok((flags, others))
 }
 
 /// A password may look like a flag.

@@ -7,7 +7,7 @@ mod process;
 
 use std::env::{self, VarError};
 use std::error::Error;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Task};
@@ -16,18 +16,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use tracing::warn;
 
 use crate::Config;
-use crate::config::{Loader, flag_list};
+use crate::config::Loader;
 use crate::server::Bound;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
-
-const USAGE: &str = "\
-Usage: zsetd [FILE] [--setting value ...]         Runs the server
-       zsetd ping [FILE] [--setting value ...]    Exits with 0 if that server answers
-       zsetd --help | --version
-
-FILE is a redis.conf. ZSETD_REQUIREPASS overrides its password, and flags override both.
-";
 
 pub fn main() -> ExitCode {
     run().map_or_else(
@@ -41,19 +33,12 @@ pub fn main() -> ExitCode {
 
 fn run() -> Outcome {
     let Arguments { task, file, flags } = Arguments::parse(env::args_os().skip(1))?;
-    let load = || -> Outcome<_> {
-        // Nothing needs a working directory as long as the paths are absolute.
-        let loader = Loader::new(env::current_dir().unwrap_or_default());
-        Ok(loader.load(file.as_deref(), environment_password()?, &flags)?)
-    };
+    // Nothing needs a working directory as long as the paths are absolute.
+    let loader = Loader::new(env::current_dir().unwrap_or_default());
+    let (config, ignored) = loader.load(file.as_deref(), environment_password()?, &flags)?;
     match task {
-        Task::Help => {
-            let about = env!("CARGO_PKG_DESCRIPTION");
-            Ok(write!(io::stdout(), "{about}\n\n{USAGE}\nSettings:\n{}", flag_list())?)
-        }
-        Task::Version => Ok(writeln!(io::stdout(), "zsetd {}", env!("CARGO_PKG_VERSION"))?),
-        Task::Ping => ping::run(&load()?.0),
-        Task::Serve => load().and_then(|(config, ignored)| serve(config, &ignored)),
+        Task::Serve => serve(config, &ignored),
+        Task::Ping => ping::run(&config),
     }
 }
 

@@ -3,7 +3,7 @@
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry as Slot;
 
-use super::{Probe, SortedSet};
+use super::{Probe, Set, SortedSet};
 
 pub type Scored<'a> = (Probe<'a>, f64);
 
@@ -79,10 +79,20 @@ pub fn combine<'a>(
                 found.map(|score| aggregate.combine(total, aggregate.weigh(score, weight)))
             })
         }
-        Operation::Difference => filter_first(&inputs, aggregate, enough, |total, found, _| {
-            found.is_none().then_some(total)
-        }),
+        Operation::Difference => difference(&inputs),
     }
+}
+
+fn difference<'a>(inputs: &[Input<'a>]) -> Vec<Scored<'a>> {
+    let (first, others) = (inputs[0], &inputs[1..]);
+    let lookups = first.set.len().saturating_mul(others.len());
+    if lookups / 4 <= first.set.len() + others.iter().map(|other| other.set.len()).sum::<usize>() {
+        let keep = |total, found: Option<f64>, _| found.is_none().then_some(total);
+        return filter_first(inputs, Aggregate::Sum, usize::MAX, keep);
+    }
+    // Many small sets are quicker to subtract as one.
+    let excluded = Set::from_distinct(union(others, Aggregate::Sum).into_iter().map(|(it, _)| it));
+    first.weighted(Aggregate::Sum).filter(|(probe, _)| !excluded.contains(probe)).collect()
 }
 
 fn union<'a>(inputs: &[Input<'a>], aggregate: Aggregate) -> Vec<Scored<'a>> {

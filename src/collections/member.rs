@@ -72,7 +72,7 @@ impl<'a> Member<'a> {
         match self {
             Self::Integer(integer) => Some(integer),
             Self::Text { head, tail } => match head.first().or(tail.first()) {
-                Some(b'-' | b'0'..=b'9') => self.with_bytes(parse_integer),
+                Some(b'-' | b'0'..=b'9') if self.len() <= 20 => self.with_bytes(parse_integer),
                 _ => None,
             },
         }

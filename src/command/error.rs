@@ -107,33 +107,6 @@ pub enum Error {
     ExpireNxConflict,
     #[error("ERR GT and LT options at the same time are not compatible")]
     ExpireGtWithLt,
-
-    // Connections.
-    #[error("NOAUTH Authentication required.")]
-    NoAuth,
-    #[error(
-        "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO \
-         <proto> AUTH <user> <pass> option can be used to authenticate the client and select the \
-         RESP protocol version at the same time"
-    )]
-    HelloNoAuth,
-    #[error("WRONGPASS invalid username-password pair or user is disabled.")]
-    WrongPassword,
-    #[error(
-        "ERR AUTH <password> called without any password configured for the default user. Are you \
-         sure your configuration is correct?"
-    )]
-    NoPasswordSet,
-    #[error("NOPROTO unsupported protocol version")]
-    UnsupportedProtocol,
-    #[error("ERR Protocol version is not an integer or out of range")]
-    InvalidProtocol,
-    #[error("ERR Syntax error in HELLO option '{0}'")]
-    HelloOption(Box<str>),
-    #[error("ERR {0} cannot contain spaces, newlines or special characters.")]
-    UnprintableLabel(Box<str>),
-    #[error("ERR Unrecognized option '{0}'")]
-    UnrecognizedOption(Box<str>),
 }
 
 impl From<WrongType> for Error {

@@ -1,5 +1,8 @@
 //! What the command tables say about a command, and the macros that write the tables.
 
+use super::Arg;
+use crate::resp::number::parse_integer;
+
 bitflags::bitflags! {
     /// In the order and, in lower case, the spelling that COMMAND reports.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +19,7 @@ bitflags::bitflags! {
         const LOADING = 1 << 7;
         /// Runs on a replica that has lost its primary.
         const STALE = 1 << 8;
+        /// Is shown to monitors before it runs, not after, so that what it calls follows it.
         const SKIP_MONITOR = 1 << 9;
         const SKIP_SLOWLOG = 1 << 10;
         const FAST = 1 << 11;
@@ -23,7 +27,18 @@ bitflags::bitflags! {
         const NO_MULTI = 1 << 13;
         /// Runs while a script keeps the server busy.
         const ALLOW_BUSY = 1 << 14;
+        /// Runs at once between MULTI and EXEC.
+        const UNQUEUED = 1 << 15;
+        /// Runs for a RESP2 client that has subscriptions.
+        const SUBSCRIBED = 1 << 16;
+        /// Has an effect that others see, although it writes no key.
+        const PUBLISHES = 1 << 17;
     }
+}
+
+impl Flags {
+    /// The flags that Redis doesn't have, and that COMMAND therefore leaves out.
+    pub const PRIVATE: Self = Self::UNQUEUED.union(Self::SUBSCRIBED).union(Self::PUBLISHES);
 }
 
 /// Which arguments are keys. The command's name is argument 0.
@@ -53,6 +68,21 @@ impl Keys {
 
     pub const fn member(self, at: usize) -> Self {
         Self { member_at: Some(at), ..self }
+    }
+
+    /// The keys among a request's words, unless their count is wrong.
+    pub fn among<'a>(self, words: &[Arg<'a>]) -> Option<Vec<Arg<'a>>> {
+        let mut keys = Vec::new();
+        if let (first @ 1.., last, step) = self.range {
+            let last =
+                if last < 0 { words.len() - last.unsigned_abs() as usize } else { last as usize };
+            keys.extend(words.get(first as usize..=last)?.iter().step_by(step as usize));
+        }
+        if let Some(at) = self.counted_at {
+            let count = usize::try_from(parse_integer(words.get(at)?)?).ok()?;
+            keys.extend(words[at + 1..].get(..count)?);
+        }
+        Some(keys)
     }
 }
 

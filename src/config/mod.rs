@@ -22,7 +22,6 @@ use load::Launch;
 pub(crate) use load::{Flag, Loader};
 pub(crate) use manual::flag_list;
 pub use manual::setting_list;
-pub(crate) use rewrite::RewriteError;
 pub(crate) use setting::{Setting, Traits};
 pub(crate) use settings::{LogLevel, Supervised};
 

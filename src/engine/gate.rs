@@ -1,40 +1,141 @@
 //! The one path from a request to its command.
 
-use super::Engine;
-use super::registry::{Call, Handler};
-use crate::command::{Context, Error, Flags, Result};
+use std::mem;
+
+use super::registry::{Call, Entry, Handler, REGISTRY};
+use super::{Engine, Error, Result};
+use crate::command::{self, Context, Flags};
+
+/// Who sent a command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Client,
+    Transaction,
+    Script,
+}
 
 impl Engine {
-    /// Runs a request of the current client, and writes exactly one reply.
+    /// Handles a request of the current client. Unless that leaves the client waiting, it writes
+    /// exactly one reply.
     #[inline]
     pub(super) fn dispatch(&mut self, call: Result<Call>) {
-        if let Err(error) =
-            call.and_then(|call| self.admit(call)).and_then(|call| self.execute(call))
-        {
-            self.reply().error(&error);
+        let call = match call {
+            Ok(call) => call,
+            Err(error @ Error::Command(command::Error::Arity(name))) => {
+                return self.reject(REGISTRY.named(name.as_bytes()), error);
+            }
+            Err(error) => return self.reject(None, error),
+        };
+        self.client().last_command = Some(call.entry.spec.name);
+        if let Err(error) = self.admit(call) {
+            return self.reject(Some(call.entry), error);
         }
+        if self.client().transaction.is_some() && !call.has(Flags::UNQUEUED) {
+            return self.queue(call);
+        }
+        self.perform(call, Origin::Client);
+        self.settle();
     }
 
     #[inline]
-    fn admit<'a>(&mut self, call: Call<'a>) -> Result<Call<'a>> {
-        if !self.client().authenticated && !call.entry.spec.flags.contains(Flags::NO_AUTH) {
+    fn admit(&self, call: Call) -> Result {
+        let client = &self.clients[self.current];
+        if !client.authenticated && !call.has(Flags::NO_AUTH) {
             return Err(Error::NoAuth);
         }
-        Ok(call)
+        if client.transaction.is_some() && call.has(Flags::NO_MULTI) {
+            return Err(Error::NotInTransaction);
+        }
+        if client.only_listens() && !call.has(Flags::SUBSCRIBED) {
+            return Err(Error::Subscribed(call.entry.spec.name));
+        }
+        if self.busy.is_some() && !call.has(Flags::ALLOW_BUSY) {
+            return Err(Error::Busy);
+        }
+        if client.is_monitor && call.has(Flags::WRITE | Flags::READONLY) {
+            return Err(Error::NoKeyspaceAccess);
+        }
+        Ok(())
+    }
+
+    /// Refuses a request without running it, which dooms the transaction that it was meant for.
+    #[cold]
+    fn reject(&mut self, entry: Option<&Entry>, mut error: Error) {
+        if let Some(entry) = entry {
+            self.stats.commands.0[entry.index].rejected += 1;
+        }
+        if entry.is_some_and(|entry| entry.spec.name == "exec") {
+            self.end_transaction();
+            error = Error::RefusedTransaction(Box::new(error));
+        } else if let Some(transaction) = &mut self.client().transaction {
+            transaction.spoiled = true;
+        }
+        self.answer_error(&error);
+    }
+
+    #[cold]
+    pub(super) fn answer_error(&mut self, error: &Error) {
+        let text = error.to_string();
+        self.stats.count_error(&text);
+        self.reply().error(&text);
+    }
+
+    /// Runs an admitted command, and keeps the books on it.
+    #[inline]
+    pub(super) fn perform(&mut self, call: Call, origin: Origin) {
+        let is_monitored = !self.monitors.is_empty() && !call.has(Flags::ADMIN);
+        if is_monitored && call.has(Flags::SKIP_MONITOR) {
+            self.show_monitors(call, origin);
+        }
+        let start = self.lap;
+        let result = if call.has(Flags::BLOCKING) {
+            self.execute_or_wait(call, origin)
+        } else {
+            self.execute(call)
+        };
+        self.lap = self.host.stopwatch();
+        let nanos = self.lap.saturating_sub(start);
+        let stats = &mut self.stats.commands.0[call.entry.index];
+        stats.calls += 1;
+        stats.nanos += nanos;
+        if let Err(error) = result {
+            stats.failed += 1;
+            self.answer_error(&error);
+        }
+        if nanos / 1000 >= self.config.slowlog_log_slower_than as u64 {
+            self.log_slow(call, nanos);
+        }
+        if is_monitored && !call.has(Flags::SKIP_MONITOR) {
+            self.show_monitors(call, origin);
+        }
     }
 
     #[inline]
-    fn execute(&mut self, call: Call) -> Result {
+    pub(super) fn execute(&mut self, call: Call) -> Result {
+        let client = &mut self.clients[self.current];
+        self.keyspace.selected = client.database;
         match call.entry.handler {
             Handler::Data(parse) => {
-                let client = &mut self.clients[self.current];
-                self.keyspace.selected = client.database;
-                parse(call.args)?.execute(&mut Context {
-                    keyspace: &mut self.keyspace,
-                    reply: &mut client.reply,
-                })
+                let mut context =
+                    Context { keyspace: &mut self.keyspace, reply: &mut client.reply };
+                Ok(parse(call.args())?.execute(&mut context)?)
             }
-            Handler::Control(run) => run(self, call.args),
+            Handler::Control(run) => run(self, call.args()),
+        }
+    }
+
+    /// What follows a whole command, transaction or script.
+    #[inline]
+    pub(super) fn settle(&mut self) {
+        if self.busy.is_some() {
+            return;
+        }
+        while let Some(key) = self.keyspace.observers.next_changed() {
+            self.serve_waiters(&key);
+        }
+        let client = self.client();
+        if !client.postponed.is_empty() {
+            client.reply.raw(&mem::take(&mut client.postponed));
         }
     }
 }

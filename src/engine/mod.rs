@@ -1,98 +1,114 @@
-//! The clients' state and the gate that every command passes. Request bytes and the time go in,
-//! and reply bytes come out: the engine does no I/O and reads no clock.
+//! The clients' state and the gate that every command passes. Request bytes go in and reply bytes
+//! come out: the engine does no I/O, and has the time from its [`Host`].
 
+mod blocking;
 mod client;
 mod control;
+mod error;
 mod gate;
+mod host;
+mod lifecycle;
 mod manual;
 mod pipeline;
 mod registry;
+mod stats;
 mod syntax;
 
-use std::ops::{Index, IndexMut};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use client::Client;
-pub use client::ClientId;
+use blocking::Waiters;
+pub use client::{Buffers, ClientId};
+use client::{Client, Clients};
+use control::{Channels, RunningScript, SlowLog};
+use error::{Error, Result};
+pub use host::{Host, Link, Peer, Usage};
 pub use manual::command_list;
 pub use pipeline::Next;
-use slab::Slab;
+use stats::Stats;
 
 use crate::config::Config;
 use crate::keyspace::{Garbage, Keyspace, Millis};
 use crate::resp::Reply;
+use crate::script::Scripts;
 
 /// The Redis version that clients are told, since they choose their commands by it. Later ones
 /// imply hash-field expiry.
 const REDIS_VERSION: &str = "7.2.4";
 
-#[derive(Default)]
-struct Clients(Slab<Client>);
-
-impl Index<ClientId> for Clients {
-    type Output = Client;
-
-    #[inline]
-    fn index(&self, id: ClientId) -> &Client {
-        &self.0[id.0]
-    }
-}
-
-impl IndexMut<ClientId> for Clients {
-    #[inline]
-    fn index_mut(&mut self, id: ClientId) -> &mut Client {
-        &mut self.0[id.0]
-    }
-}
-
 pub struct Engine {
     config: Config,
+    host: Rc<dyn Host>,
     keyspace: Keyspace,
     clients: Clients,
     /// The client whose command is running.
     current: ClientId,
-    connections_received: u64,
+    waiters: Waiters,
+    channels: Channels,
+    monitors: BTreeSet<ClientId>,
+    scripts: Scripts,
+    /// A script that has run for so long that other clients get turns, and BUSY, meanwhile.
+    busy: Option<Box<RunningScript>>,
+    slow_log: SlowLog,
+    stats: Stats,
+    /// The stopwatch's latest reading. One command's end is the next one's start.
+    lap: u64,
+    last_serial: u64,
     started: Millis,
+    run_id: String,
 }
 
 impl Engine {
-    pub fn new(config: Config, now: Millis) -> Self {
+    pub fn new(config: Config, host: Rc<dyn Host>) -> Self {
         Self {
             config,
             keyspace: Keyspace::default(),
             clients: Clients::default(),
             current: ClientId::default(),
-            connections_received: 0,
-            started: now,
+            waiters: Waiters::default(),
+            channels: Channels::default(),
+            monitors: BTreeSet::new(),
+            scripts: Scripts::default(),
+            busy: None,
+            slow_log: SlowLog::default(),
+            stats: Stats::default(),
+            lap: 0,
+            last_serial: 0,
+            started: host.unix_micros() / 1000,
+            run_id: random_id(),
+            host,
         }
     }
 
-    pub fn connect(&mut self) -> ClientId {
-        self.connections_received += 1;
-        let client = Client {
-            serial: self.connections_received,
-            authenticated: self.config.requirepass.is_empty(),
-            ..Client::default()
-        };
-        ClientId(self.clients.0.insert(client))
-    }
-
-    pub fn disconnect(&mut self, id: ClientId) {
-        self.clients.0.remove(id.0);
-    }
-
-    /// The reply bytes that the client has earned since the last call.
-    pub fn take_output(&mut self, id: ClientId) -> Vec<u8> {
-        self.clients[id].reply.take()
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     /// Does a slice of the work that no command asks for. Returns whether more is waiting.
-    pub fn maintain(&mut self, now: Millis) -> bool {
-        self.keyspace.now = now;
-        self.keyspace.sweep()
+    pub fn maintain(&mut self) -> bool {
+        let now = self.read_clock();
+        if self.stats.sample(now, self.used_memory()) {
+            self.drop_idle_clients(now);
+        }
+        self.busy.is_none() && self.keyspace.sweep()
     }
 
     pub fn take_garbage(&mut self) -> Vec<Garbage> {
         self.keyspace.take_garbage()
+    }
+
+    /// For the data, time stands still while a script runs.
+    fn read_clock(&mut self) -> Millis {
+        let now = self.host.unix_micros() / 1000;
+        if self.busy.is_none() {
+            self.keyspace.now = now;
+        }
+        now
+    }
+
+    /// The data and the scripts. Clients' buffers have limits of their own.
+    fn used_memory(&self) -> usize {
+        self.keyspace.heap_bytes() + self.scripts.used_memory()
     }
 
     #[inline]
@@ -104,4 +120,9 @@ impl Engine {
     fn reply(&mut self) -> &mut Reply {
         &mut self.client().reply
     }
+}
+
+/// Forty hexadecimal digits, as Redis's tools expect of an id.
+fn random_id() -> String {
+    (0..40).map(|_| fastrand::digit(16)).collect()
 }

@@ -2,17 +2,21 @@
 
 use std::ops::Range;
 
+use tracing::warn;
+
+use super::client::Life;
 use super::registry::{Call, REGISTRY};
-use super::{ClientId, Engine};
+use super::{ClientId, Engine, Result};
 use crate::collections::{Hash, Probe, SortedSet};
-use crate::command::{Arg, Result};
+use crate::command::Arg;
 use crate::keyspace::Millis;
 use crate::resp::{Limits, ProtocolError, Scanned, Scanner};
 
 /// How many requests are scanned, and have their data prefetched, before the first one runs.
 const BATCH: usize = 32;
-/// A turn ends once it has this much to send, or has read this much, so that others get theirs.
+/// A turn ends once it has this much to send or has taken this long, so that others get theirs.
 const TURN_BYTES: usize = 64 * 1024;
+pub const TURN_NANOS: u64 = 1_000_000;
 /// Enough for most turns' replies, which then need a single allocation.
 const REPLY_RESERVE: usize = 16 * 1024;
 
@@ -21,6 +25,10 @@ const REPLY_RESERVE: usize = 16 * 1024;
 pub enum Next {
     MoreInput,
     AnotherTurn,
+    /// Its next turn comes when it is woken, or when this time has passed.
+    Wait(Option<Millis>),
+    /// Its script is unfinished, and needs turns whatever becomes of the connection.
+    Busy,
     Close,
 }
 
@@ -37,9 +45,27 @@ struct Request {
 }
 
 impl Engine {
-    pub fn run(&mut self, id: ClientId, input: &[u8], now: Millis) -> Turn {
+    pub fn run(&mut self, id: ClientId, input: &[u8]) -> Turn {
         self.current = id;
-        self.keyspace.now = now;
+        let now = self.read_clock();
+        self.lap = self.host.stopwatch();
+        let turn_ends = self.lap + TURN_NANOS;
+        let client = self.client();
+        client.active_at = now;
+        if client.waiting.as_ref().and_then(|waiting| waiting.deadline).is_some_and(|at| at < now) {
+            self.give_up_waiting(id, None);
+        }
+        self.resume_script();
+        let turn = match self.interruption(turn_ends) {
+            Some(next) => Turn { consumed: 0, next },
+            None if input.is_empty() => Turn { consumed: 0, next: Next::MoreInput },
+            None => self.run_requests(input, turn_ends),
+        };
+        self.stats.input_bytes += turn.consumed as u64;
+        turn
+    }
+
+    fn run_requests(&mut self, input: &[u8], turn_ends: u64) -> Turn {
         self.reply().reserve(REPLY_RESERVE);
         let mut consumed = 0;
         let (mut words, mut requests) = (Vec::with_capacity(4 * BATCH), Vec::with_capacity(BATCH));
@@ -51,7 +77,7 @@ impl Engine {
                 self.look_ahead(calls.iter().flatten().flatten());
             }
             for (call, request) in calls.into_iter().zip(&requests) {
-                if let Some(next) = self.interruption(consumed) {
+                if let Some(next) = self.interruption(turn_ends) {
                     // What the scanner remembers is about a later request than the next one.
                     self.client().scanner = Scanner::default();
                     return Turn { consumed, next };
@@ -59,31 +85,46 @@ impl Engine {
                 call.into_iter().for_each(|call| self.dispatch(call));
                 consumed = request.end;
             }
-            match (after_batch, self.interruption(consumed)) {
+            let has_read_enough = (consumed >= TURN_BYTES).then_some(Next::AnotherTurn);
+            match (after_batch, self.interruption(turn_ends).or(has_read_enough)) {
                 (_, Some(next)) => return Turn { consumed, next },
                 (Ok(Scanned::Frame { .. }), _) => {}
                 (Ok(Scanned::Incomplete), _) => return Turn { consumed, next: Next::MoreInput },
                 (Ok(Scanned::Inline { len, words }), _) => {
-                    let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
-                    resolve(&words).into_iter().for_each(|call| self.dispatch(call));
+                    self.run_inline(&words);
                     consumed += len;
                 }
-                (Err(error), _) => {
-                    self.reply().error(&format_args!("ERR Protocol error: {error}"));
-                    self.client().closing = true;
-                }
+                (Err(error), _) => self.close_with(&format_args!("ERR Protocol error: {error}")),
             }
         }
     }
 
+    fn run_inline(&mut self, words: &[Vec<u8>]) {
+        let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
+        let starts_with =
+            |word: &[u8]| words.first().is_some_and(|it| it.eq_ignore_ascii_case(word));
+        // A web page can make a browser post commands to this port.
+        if starts_with(b"POST") || starts_with(b"Host:") {
+            warn!("dropped {}: it sent an HTTP request", self.client().peer.address);
+            return self.drop_client(self.current);
+        }
+        resolve(&words).into_iter().for_each(|call| self.dispatch(call));
+    }
+
     /// Why the current client's turn ends here, if it does.
     #[inline]
-    fn interruption(&mut self, consumed: usize) -> Option<Next> {
-        let client = self.client();
-        if client.closing {
+    fn interruption(&self, turn_ends: u64) -> Option<Next> {
+        let client = &self.clients[self.current];
+        if self.busy.as_ref().is_some_and(|script| script.owner == self.current) {
+            return Some(Next::Busy);
+        }
+        if client.life != Life::Open {
             return Some(Next::Close);
         }
-        (client.reply.len() >= TURN_BYTES || consumed >= TURN_BYTES).then_some(Next::AnotherTurn)
+        if let Some(waiting) = &client.waiting {
+            return Some(Next::Wait(waiting.deadline));
+        }
+        (client.reply.len() >= TURN_BYTES || self.lap >= turn_ends).then_some(Next::AnotherTurn)
     }
 
     /// Collects framed requests from `start` on, and returns the scan that ended the batch.
@@ -120,12 +161,11 @@ impl Engine {
         let database = &self.keyspace.databases()[self.clients[self.current].database];
         let mut targets: Vec<(&SortedSet, Hash)> = Vec::with_capacity(BATCH);
         let mut latest: Option<(Arg, Option<&SortedSet>)> = None;
-        for Call { entry, args } in calls {
-            let Some(member) = entry.spec.keys.member_at.and_then(|at| args.rest.get(at - 1))
-            else {
+        for Call { entry, words } in calls {
+            let Some(member) = entry.spec.keys.member_at.and_then(|at| words.get(at)) else {
                 continue;
             };
-            let key = args.rest[0];
+            let key = words[1];
             let set = match latest {
                 Some((latest_key, set)) if latest_key == key => set,
                 _ => database.peek(key).and_then(|value| value.as_scored().ok()),

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use hashbrown::HashTable;
 
 use super::control::{self, Control};
-use crate::command::{self, Arg, Args, Error, Family, Parser, Result, Spec, quoted};
+use super::{Error, Result};
+use crate::command::{self, Arg, Args, Family, Flags, Parser, Spec, quoted};
+use crate::config::{Setting, Traits};
 
 pub static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
 
@@ -16,11 +18,14 @@ pub enum Handler {
 }
 
 pub struct Entry {
+    /// Its place among the registry's entries.
+    pub index: usize,
     pub spec: &'static Spec,
     pub group: &'static str,
     pub handler: Handler,
     /// The entries named `this|something`.
     pub subcommands: Vec<usize>,
+    name_words: usize,
 }
 
 impl Entry {
@@ -30,7 +35,7 @@ impl Entry {
     }
 
     pub fn is_subcommand(&self) -> bool {
-        self.spec.name.contains('|')
+        self.name_words > 1
     }
 }
 
@@ -38,7 +43,38 @@ impl Entry {
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub entry: &'static Entry,
-    pub args: Args<'a>,
+    pub words: &'a [Arg<'a>],
+}
+
+impl<'a> Call<'a> {
+    #[inline]
+    pub fn args(self) -> Args<'a> {
+        Args { command: self.entry.spec.name, rest: &self.words[self.entry.name_words..] }
+    }
+
+    /// Whether the command has any of these flags.
+    #[inline]
+    pub fn has(self, flags: Flags) -> bool {
+        self.entry.spec.flags.intersects(flags)
+    }
+
+    pub fn keys(self) -> Option<Vec<Arg<'a>>> {
+        self.entry.spec.keys.among(self.words)
+    }
+
+    /// The words as MONITOR and SLOWLOG may show them: none that could be a password.
+    pub fn public_words(self) -> impl Iterator<Item = Arg<'a>> {
+        let names_secret = |word: &Arg| {
+            let name = String::from_utf8_lossy(word);
+            name.eq_ignore_ascii_case("auth")
+                || Setting::find(&name).is_some_and(|it| it.is(Traits::SECRET))
+        };
+        let takes_secrets = ["auth", "hello", "config|set"].contains(&self.entry.spec.name);
+        let last_shown = takes_secrets.then(|| self.words.iter().position(names_secret)).flatten();
+        self.words.iter().enumerate().map(move |(at, &word)| {
+            if last_shown.is_some_and(|last| at > last) { b"(redacted)" } else { word }
+        })
+    }
 }
 
 pub struct Registry {
@@ -62,6 +98,8 @@ fn entries_of<H: Copy>(
 ) -> impl Iterator<Item = Entry> {
     families.iter().flat_map(move |family| {
         family.rows.iter().map(move |(spec, row)| Entry {
+            index: 0,
+            name_words: spec.name.split('|').count(),
             spec,
             group: family.group,
             handler: handler(*row),
@@ -79,6 +117,7 @@ impl Registry {
         let hash = |&at: &usize| name_hash(names[at].as_bytes());
         let mut by_name = HashTable::with_capacity(2 * names.len());
         for (at, name) in names.iter().enumerate() {
+            entries[at].index = at;
             match name.split_once('|') {
                 Some((container, _)) => {
                     let container = names.iter().position(|name| *name == container);
@@ -120,22 +159,29 @@ impl Registry {
 
     /// `words` is not empty.
     #[inline]
-    pub fn resolve<'a>(&'static self, words: &'a [Arg<'a>]) -> Result<Call<'a>> {
-        let (name, mut rest) = (words[0], &words[1..]);
+    pub fn look_up(&self, words: &[Arg]) -> Result<&Entry> {
+        let (name, rest) = (words[0], &words[1..]);
         let mut entry = self.find(name).ok_or_else(|| Error::unknown_command(name, rest))?;
         if !entry.subcommands.is_empty()
-            && let Some(word) = rest.split_off_first()
+            && let Some(word) = rest.first()
         {
             let found = self
                 .subcommands(entry)
                 .find(|sub| word.eq_ignore_ascii_case(sub.own_name().as_bytes()));
             entry = found.ok_or_else(|| {
-                Error::UnknownSubcommand(Box::new((quoted(word), entry.spec.name)))
+                command::Error::UnknownSubcommand(Box::new((quoted(word), entry.spec.name)))
             })?;
         }
+        Ok(entry)
+    }
+
+    /// `words` is not empty.
+    #[inline]
+    pub fn resolve<'a>(&'static self, words: &'a [Arg<'a>]) -> Result<Call<'a>> {
+        let entry = self.look_up(words)?;
         if !entry.spec.accepts(words.len()) {
-            return Err(Error::Arity(entry.spec.name));
+            return Err(command::Error::Arity(entry.spec.name).into());
         }
-        Ok(Call { entry, args: Args { command: entry.spec.name, rest } })
+        Ok(Call { entry, words })
     }
 }

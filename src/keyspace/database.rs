@@ -28,11 +28,17 @@ impl Record {
     pub fn has_expired(&self, now: Millis) -> bool {
         self.deadline().is_some_and(|deadline| deadline < now)
     }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.key.heap_bytes() + self.value.heap_bytes()
+    }
 }
 
 #[derive(Default)]
 pub struct Database {
     records: Table<Record>,
+    /// What the records point to.
+    record_bytes: usize,
     /// How many records have a deadline, and the sum of those deadlines.
     expiring: usize,
     deadline_sum: i128,
@@ -44,6 +50,11 @@ pub struct Database {
 impl Database {
     pub fn records(&self) -> &Table<Record> {
         &self.records
+    }
+
+    #[inline]
+    pub fn heap_bytes(&self) -> usize {
+        self.records.heap_bytes() + self.record_bytes + size_of_val(&self.earliest[..])
     }
 
     pub fn expiring(&self) -> usize {
@@ -66,19 +77,27 @@ impl Database {
     }
 
     #[inline]
-    pub(super) fn value_mut(&mut self, place: Place) -> &mut Value {
-        &mut self.records.get_mut(place).value
+    pub(super) fn edit<R>(&mut self, place: Place, edit: impl FnOnce(&mut Value) -> R) -> R {
+        let value = &mut self.records.get_mut(place).value;
+        self.record_bytes -= value.heap_bytes();
+        let result = edit(value);
+        self.record_bytes += value.heap_bytes();
+        result
     }
 
     /// Adds a key that is absent.
     pub(super) fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
         let deadline = self.schedule(key, deadline);
-        self.records.insert(Hash::of(key), Record { key: SmallBytes::new(key), value, deadline });
+        let record = Record { key: SmallBytes::new(key), value, deadline };
+        self.record_bytes += record.heap_bytes();
+        self.records.insert(Hash::of(key), record);
     }
 
     pub(super) fn remove(&mut self, place: Place) -> Record {
         self.unschedule(place);
-        self.records.remove(place)
+        let record = self.records.remove(place);
+        self.record_bytes -= record.heap_bytes();
+        record
     }
 
     pub(super) fn set_deadline(&mut self, place: Place, key: &[u8], deadline: Option<Millis>) {

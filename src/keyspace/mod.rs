@@ -1,12 +1,15 @@
 //! The databases. Every read and write of a key passes through here, so that commands need not
-//! think of expiry, of types, or of deleting a collection that they emptied.
+//! think of expiry, of types, of watchers, or of deleting a collection that they emptied.
 
 mod database;
+mod observers;
 mod value;
 
 use std::mem;
 
 pub use database::{Database, Record};
+pub use observers::FullKey;
+use observers::Observers;
 pub use value::{Collection, Value, WrongType};
 
 use crate::collections::Place;
@@ -22,25 +25,25 @@ const SWEEP_EFFORT: usize = 40_000;
 /// Data that is no longer reachable, for another thread to free.
 pub type Garbage = Box<dyn Send>;
 
+#[derive(Default)]
+pub struct Counters {
+    pub hits: u64,
+    pub misses: u64,
+    pub expired: u64,
+}
+
 /// Its methods work on the selected database, at the time last set.
+#[derive(Default)]
 pub struct Keyspace {
     databases: [Database; DATABASES],
     pub selected: usize,
     pub now: Millis,
     pub rng: fastrand::Rng,
+    pub observers: Observers,
+    pub counters: Counters,
+    /// How many changes commands have made. Expiry is not one.
+    changes: u64,
     garbage: Vec<Garbage>,
-}
-
-impl Default for Keyspace {
-    fn default() -> Self {
-        Self {
-            databases: Default::default(),
-            selected: 0,
-            now: 0,
-            rng: fastrand::Rng::new(),
-            garbage: Vec::new(),
-        }
-    }
 }
 
 impl Keyspace {
@@ -58,6 +61,21 @@ impl Keyspace {
         &mut self.databases[self.selected]
     }
 
+    #[inline]
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.databases.iter().map(Database::heap_bytes).sum()
+    }
+
+    #[inline]
+    fn note_change(&mut self, key: &[u8]) {
+        self.changes += 1;
+        self.observers.touch(self.selected, key);
+    }
+
     /// Runs `action` with another database selected.
     pub fn within<R>(&mut self, database: usize, action: impl FnOnce(&mut Self) -> R) -> R {
         let selected = mem::replace(&mut self.selected, database);
@@ -71,15 +89,30 @@ impl Keyspace {
     fn find(&mut self, key: &[u8]) -> Option<Place> {
         let place = self.database().find(key)?;
         if self.database().records().get(place).has_expired(self.now) {
-            self.discard(place);
+            self.expire(place, key);
             return None;
         }
         Some(place)
     }
 
+    #[cold]
+    fn expire(&mut self, place: Place, key: &[u8]) {
+        self.discard(place);
+        self.counters.expired += 1;
+        self.observers.touch(self.selected, key);
+    }
+
+    /// Removes the key now if it has expired.
+    pub fn settle(&mut self, (database, key): &FullKey) -> Option<&Value> {
+        let place = self.within(*database, |keyspace| keyspace.find(key))?;
+        Some(&self.databases[*database].records().get(place).value)
+    }
+
     #[inline]
     pub fn record(&mut self, key: &[u8]) -> Option<&Record> {
-        self.find(key).map(|place| self.database().records().get(place))
+        let place = self.find(key);
+        *if place.is_some() { &mut self.counters.hits } else { &mut self.counters.misses } += 1;
+        place.map(|place| self.database().records().get(place))
     }
 
     /// The collection at `key`, which is empty if the key is missing.
@@ -91,7 +124,7 @@ impl Keyspace {
     /// The values of several keys at once.
     pub fn values(&mut self, keys: &[&[u8]]) -> impl Iterator<Item = Option<&Value>> {
         for key in keys {
-            self.find(key);
+            self.record(key);
         }
         let database = self.database();
         keys.iter().map(|key| database.peek(key))
@@ -112,8 +145,13 @@ impl Keyspace {
             }
             return Ok(());
         };
-        let value = self.database_mut().value_mut(place);
-        if edit(T::of_mut(value)?)? && value.is_empty_collection() {
+        let (changed, emptied) = self.database_mut().edit(place, |value| {
+            Ok::<_, E>((edit(T::of_mut(value)?)?, value.is_empty_collection()))
+        })?;
+        if changed {
+            self.note_change(key);
+        }
+        if emptied {
             self.discard(place);
         }
         Ok(())
@@ -124,21 +162,28 @@ impl Keyspace {
         self.remove(key);
         if !value.is_empty_collection() {
             self.database_mut().insert(key, value, deadline);
+            self.note_change(key);
         }
     }
 
     /// Returns whether the key existed.
     pub fn remove(&mut self, key: &[u8]) -> bool {
-        self.find(key).map(|place| self.discard(place)).is_some()
+        self.take(key).map(|record| self.free(record.value)).is_some()
     }
 
     /// Removes a key and hands over its record.
     pub fn take(&mut self, key: &[u8]) -> Option<Record> {
-        self.find(key).map(|place| self.database_mut().remove(place))
+        let place = self.find(key)?;
+        self.note_change(key);
+        Some(self.database_mut().remove(place))
     }
 
     fn discard(&mut self, place: Place) {
-        let value = self.database_mut().remove(place).value;
+        let record = self.database_mut().remove(place);
+        self.free(record.value);
+    }
+
+    fn free(&mut self, value: Value) {
         if value.is_slow_to_free() {
             self.garbage.push(Box::new(value));
         }
@@ -146,23 +191,36 @@ impl Keyspace {
 
     /// A deadline that has come deletes the key.
     pub fn set_deadline(&mut self, key: &[u8], deadline: Option<Millis>) {
-        match self.find(key) {
-            Some(place) if deadline.is_some_and(|deadline| deadline <= self.now) => {
-                self.discard(place)
-            }
-            Some(place) => self.database_mut().set_deadline(place, key, deadline),
-            None => {}
+        let Some(place) = self.find(key) else {
+            return;
+        };
+        self.note_change(key);
+        if deadline.is_some_and(|deadline| deadline <= self.now) {
+            self.discard(place);
+        } else {
+            self.database_mut().set_deadline(place, key, deadline);
         }
     }
 
     pub fn flush(&mut self, database: usize) {
-        if !self.databases[database].records().is_empty() {
-            self.garbage.push(Box::new(mem::take(&mut self.databases[database])));
+        let flushed = mem::take(&mut self.databases[database]);
+        self.observers.touch_all(database, |key| flushed.peek(key).is_some());
+        if !flushed.records().is_empty() {
+            self.changes += flushed.records().len() as u64;
+            self.garbage.push(Box::new(flushed));
         }
     }
 
     pub fn swap(&mut self, first: usize, second: usize) {
+        if first == second {
+            return;
+        }
         self.databases.swap(first, second);
+        self.changes += 1;
+        let is_in_either =
+            |key: &[u8]| [first, second].iter().any(|&at| self.databases[at].peek(key).is_some());
+        self.observers.touch_all(first, is_in_either);
+        self.observers.touch_all(second, is_in_either);
     }
 
     /// The live records of the selected database.

@@ -1,9 +1,11 @@
 //! The wire format: bytes to arguments, replies to bytes, and the text of numbers.
 
+mod encode;
 pub mod inline;
 pub mod number;
 mod reply;
 mod request;
 
+pub use encode::{decode_request, encode_request};
 pub use reply::{Protocol, Reply};
 pub use request::{Limits, ProtocolError, Scanned, Scanner};

@@ -20,6 +20,10 @@ pub struct Reply {
 }
 
 impl Reply {
+    pub fn speaking(protocol: Protocol) -> Self {
+        Self { protocol, ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.bytes.len()
     }
@@ -34,6 +38,21 @@ impl Reply {
 
     pub fn take(&mut self) -> Vec<u8> {
         mem::take(&mut self.bytes)
+    }
+
+    /// Takes back what was written since the reply had this length.
+    pub fn truncate(&mut self, len: usize) {
+        self.bytes.truncate(len);
+    }
+
+    /// Bytes that are already RESP.
+    pub fn raw(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    /// A message that no command asked for.
+    pub fn push(&mut self, len: usize) {
+        self.header(self.either(b'*', b'>'), len);
     }
 
     pub fn ok(&mut self) {

@@ -1,112 +1,161 @@
 //! Moves bytes between one socket and the engine.
 
-use std::collections::VecDeque;
+use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io;
-use std::pin::{Pin, pin};
+use std::mem::MaybeUninit;
+use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
-use bytes::{Buf, Bytes, BytesMut};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
-use tokio::net::TcpStream;
-use tokio::sync::watch;
-use tokio::{task, time};
-use tracing::debug;
+use bytes::{Buf, BytesMut};
+use socket2::SockRef;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::task;
+use tokio::time::{self, Sleep};
+use tracing::{debug, warn};
 
-use super::service::{Shared, now};
-use crate::engine::{ClientId, Next};
+use super::listen::Stream;
+use super::outbox::Outbox;
+use super::service::Shared;
+use crate::engine::{Buffers, ClientId, Host, Link, Next, Peer};
 
-/// A client with this much unsent output runs no more commands until it has read some. Its input
-/// is still read, since real clients send a whole pipeline before they read a reply.
-const OUTPUT_PAUSE: usize = 1 << 20;
+/// A client with this much unsent output runs no more commands until it has read some. Real
+/// clients send a whole pipeline before they read, so its input is still read, and the bound
+/// rises with that input: commands are mostly larger than their replies.
+const OUTPUT_PAUSE: (usize, usize) = (1 << 20, 24 << 20);
+/// A paused client's input is read up to here.
+const PAUSED_INPUT: usize = 32 << 20;
+/// After that it must take some output within this time.
+const STALL: Duration = Duration::from_secs(10);
 /// How long a closing connection waits for a pause in its client's sending, and how many times.
 const LINGER: (Duration, usize) = (Duration::from_millis(20), 256);
 
+/// The part of a connection that the engine can reach.
+pub struct Line {
+    socket: RefCell<Box<dyn Stream>>,
+    waker: Waker,
+    is_woken: Cell<bool>,
+}
+
+impl Link for Line {
+    fn wake(&self) {
+        if !self.is_woken.replace(true) {
+            self.waker.wake_by_ref();
+        }
+    }
+
+    fn has_hung_up(&self) -> bool {
+        match SockRef::from(&self.socket.borrow().as_fd()).peek(&mut [MaybeUninit::uninit()]) {
+            Ok(len) => len == 0,
+            Err(error) => error.kind() != io::ErrorKind::WouldBlock,
+        }
+    }
+}
+
 struct Connection {
-    socket: TcpStream,
+    line: Rc<Line>,
     shared: Rc<Shared>,
     id: ClientId,
     input: BytesMut,
     input_ended: bool,
-    output: VecDeque<Bytes>,
-    output_len: usize,
+    output: Outbox,
     next: Next,
+    /// Rings when a wait times out.
+    alarm: Option<Pin<Box<Sleep>>>,
+    stall: Option<Pin<Box<Sleep>>>,
 }
 
-pub async fn serve(socket: TcpStream, shared: Rc<Shared>, stopping: watch::Receiver<()>) {
-    let id = shared.engine.borrow_mut().connect();
+pub async fn serve(socket: Box<dyn Stream>, peer: Peer, shared: Rc<Shared>) {
+    let waker = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
+    let line = Rc::new(Line { socket: RefCell::new(socket), waker, is_woken: Cell::new(false) });
+    let id = shared.engine.borrow_mut().connect(peer, line.clone());
     let mut connection = Connection {
-        socket,
+        line,
         shared,
         id,
         input: BytesMut::new(),
         input_ended: false,
-        output: VecDeque::new(),
-        output_len: 0,
-        next: Next::MoreInput,
+        output: Outbox::default(),
+        next: Next::AnotherTurn,
+        alarm: None,
+        stall: None,
     };
-    if let Err(error) = connection.run(stopping).await {
+    if let Err(error) = connection.run().await {
         debug!("lost a connection: {error}");
     }
 }
 
 impl Connection {
-    async fn run(&mut self, mut stopping: watch::Receiver<()>) -> io::Result<()> {
-        self.socket.set_nodelay(true)?;
-        let mut stop = pin!(stopping.changed());
-        loop {
-            poll_fn(|context| {
-                self.input_ended = self.input_ended || stop.as_mut().poll(context).is_ready();
-                self.poll_exchange(context)
-            })
-            .await?;
-            if self.next != Next::AnotherTurn {
-                return self.close().await;
-            }
+    async fn run(&mut self) -> io::Result<()> {
+        while poll_fn(|context| self.poll_exchange(context)).await? {
             self.take_turn();
+            while self.next == Next::Busy {
+                task::yield_now().await;
+                self.take_turn();
+            }
             if self.next == Next::AnotherTurn {
+                poll_fn(|context| Poll::Ready(self.send(context))).await?;
                 task::yield_now().await;
             }
         }
+        self.close().await
     }
 
     fn take_turn(&mut self) {
         let mut engine = self.shared.engine.borrow_mut();
-        let turn = engine.run(self.id, &self.input, now());
+        let turn = engine.run(self.id, &self.input);
         self.next = turn.next;
         self.input.advance(turn.consumed);
         if self.input.is_empty() {
             self.input = BytesMut::new();
         }
-        let output = engine.take_output(self.id);
-        if !output.is_empty() {
-            self.output_len += output.len();
-            self.output.push_back(output.into());
+        self.output.push(engine.take_output(self.id));
+        self.alarm = None;
+        if let Next::Wait(Some(deadline)) = self.next {
+            let left = (deadline - self.shared.host.unix_micros() / 1000).max(0) as u64;
+            self.alarm = Some(Box::pin(time::sleep(Duration::from_millis(left + 1))));
         }
     }
 
-    /// Writes and reads until the client can take a turn, or is finished.
-    fn poll_exchange(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
-        self.write_some(context)?;
+    /// Writes and reads until the client can take a turn (true), or is finished (false).
+    fn poll_exchange(&mut self, context: &mut Context) -> Poll<io::Result<bool>> {
+        self.send(context)?;
+        let has_rung = self.alarm.as_mut().is_some_and(|it| it.as_mut().poll(context).is_ready());
+        if (self.line.is_woken.take() || has_rung) && self.next != Next::Close {
+            self.next = Next::AnotherTurn;
+        }
+        self.input_ended |= self.shared.is_stopping.get();
         loop {
-            if self.next == Next::AnotherTurn && self.output_len < OUTPUT_PAUSE {
-                return Poll::Ready(Ok(()));
+            let buffers = Buffers { input: self.input.len(), output: self.output.len() };
+            if !self.shared.engine.borrow_mut().check_in(self.id, buffers) {
+                return Poll::Ready(Ok(false));
+            }
+            let is_paused = buffers.output >= buffers.input.clamp(OUTPUT_PAUSE.0, OUTPUT_PAUSE.1);
+            if self.next == Next::AnotherTurn && !is_paused {
+                return Poll::Ready(Ok(true));
             }
             if self.output.is_empty() && (self.input_ended || self.next == Next::Close) {
-                return Poll::Ready(Ok(()));
+                return Poll::Ready(Ok(false));
             }
-            if self.input_ended || self.poll_read(context)?.is_pending() {
+            if is_paused && buffers.input >= PAUSED_INPUT {
+                let stall = self.stall.get_or_insert_with(|| Box::pin(time::sleep(STALL)));
+                ready!(stall.as_mut().poll(context));
+                warn!("dropped a client that sends commands and reads no replies");
+                return Poll::Ready(Ok(false));
+            }
+            if self.input_ended {
                 return Poll::Pending;
             }
+            ready!(self.poll_read(context))?;
         }
     }
 
     fn poll_read(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
         let mut buffer = self.shared.read_buffer.borrow_mut();
         let mut buffer = ReadBuf::new(&mut buffer);
-        std::task::ready!(Pin::new(&mut self.socket).poll_read(context, &mut buffer))?;
+        ready!(Pin::new(&mut *self.line.socket.borrow_mut()).poll_read(context, &mut buffer))?;
         match buffer.filled() {
             [] => self.input_ended = true,
             _ if self.next == Next::Close => {}
@@ -118,28 +167,25 @@ impl Connection {
         Poll::Ready(Ok(()))
     }
 
-    fn write_some(&mut self, context: &mut Context) -> io::Result<()> {
-        while let Some(chunk) = self.output.front_mut()
-            && let Poll::Ready(written) = Pin::new(&mut self.socket).poll_write(context, chunk)?
-        {
-            chunk.advance(written);
-            self.output_len -= written;
-            if chunk.is_empty() {
-                self.output.pop_front();
-            }
+    fn send(&mut self, context: &mut Context) -> io::Result<()> {
+        if self.output.send(&mut **self.line.socket.borrow_mut(), context)? {
+            self.stall = None;
         }
         Ok(())
     }
 
     /// Closing a socket with unread input resets it, which can destroy the last replies.
     async fn close(&mut self) -> io::Result<()> {
-        self.socket.shutdown().await?;
-        let mut discarded = vec![0; 16 * 1024];
+        self.shared.engine.borrow_mut().drop_client(self.id);
+        self.next = Next::Close;
+        poll_fn(|context| Pin::new(&mut *self.line.socket.borrow_mut()).poll_shutdown(context))
+            .await?;
+        self.input_ended = false;
         for _ in 0..LINGER.1 {
-            let Ok(Ok(1..)) = time::timeout(LINGER.0, self.socket.read(&mut discarded)).await
-            else {
+            let read = time::timeout(LINGER.0, poll_fn(|context| self.poll_read(context))).await;
+            if !matches!(read, Ok(Ok(()))) || self.input_ended {
                 break;
-            };
+            }
         }
         Ok(())
     }

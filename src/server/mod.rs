@@ -1,15 +1,18 @@
 //! tokio: the listener, connections, timers and signals. It doesn't know what a command means.
 
 mod connection;
+mod host;
+mod listen;
+mod outbox;
 mod service;
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::{io, panic};
 
-use socket2::{Domain, Socket, Type};
+use listen::{Endpoint, Listener};
 use tokio::runtime::{self, LocalOptions};
 use tokio::sync::Notify;
 
@@ -26,6 +29,10 @@ enum Cause {
     PortBusy(SocketAddr),
     #[error("can't listen on {0}: {1}; check --bind and --port")]
     Listen(SocketAddr, io::Error),
+    #[error("can't listen on {path}: {1}; check --unixsocket", path = .0.display())]
+    UnixSocket(PathBuf, io::Error),
+    #[error("this machine has none of the addresses in --bind")]
+    NoAddress,
     #[error("{} is not a folder: create it, or choose another --dir", .0.display())]
     NoFolder(PathBuf),
     #[error("can't start the server's thread: {0}")]
@@ -63,7 +70,7 @@ impl Server {
         Ok(Self { address, stop, thread: Some(thread) })
     }
 
-    /// Where clients connect.
+    /// Where clients connect over TCP. The port is 0 if there is only a Unix socket.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
@@ -83,7 +90,7 @@ impl Drop for Server {
 /// A server that has its port and has not begun to serve.
 pub(crate) struct Bound {
     config: Config,
-    listener: TcpListener,
+    listeners: Vec<Listener>,
 }
 
 impl Bound {
@@ -91,17 +98,15 @@ impl Bound {
         if !config.dir.is_dir() {
             return Err(Cause::NoFolder(config.dir).into());
         }
-        let address = SocketAddr::new(config.bind[0].ip, config.port);
-        let listener = listen(address).map_err(|error| match error.kind() {
-            io::ErrorKind::AddrInUse => Cause::PortBusy(address),
-            _ => Cause::Listen(address, error),
-        })?;
-        config.port = listener.local_addr().map_err(Cause::from)?.port();
-        Ok(Self { config, listener })
+        let listeners = listen::open_all(&mut config)?;
+        Ok(Self { config, listeners })
     }
 
     pub fn address(&self) -> SocketAddr {
-        SocketAddr::new(self.config.bind[0].ip, self.config.port)
+        match self.listeners[0].endpoint {
+            Endpoint::Tcp(address) => address,
+            Endpoint::Unix(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
+        }
     }
 
     /// Serves on this thread until the future that `stop` makes, inside the runtime, is done.
@@ -113,17 +118,8 @@ impl Bound {
             .enable_all()
             .build_local(LocalOptions::default());
         let served = runtime.and_then(|runtime| {
-            runtime.block_on(async { service::serve(self.config, self.listener, stop()?).await })
+            runtime.block_on(async { service::serve(self.config, self.listeners, stop()?).await })
         });
         Ok(served.map_err(Cause::from)?)
     }
-}
-
-fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
-    socket.set_reuse_address(true)?;
-    socket.set_nonblocking(true)?;
-    socket.bind(&address.into())?;
-    socket.listen(4096)?;
-    Ok(socket.into())
 }

@@ -23,9 +23,9 @@ fn no_command_sees_an_expired_key_before_it_is_swept() {
         let mut server = Simulation::new();
         server.ask("ZADD gone 5 a");
         server.ask("PEXPIRE gone 100");
-        server.now += 100;
+        server.skip(100);
         assert_eq!(server.ask("ZCARD gone"), ":1");
-        server.now += 1;
+        server.skip(1);
         assert_eq!(server.ask(command), reply, "{command}");
     }
 }
@@ -40,10 +40,9 @@ fn keys_that_nobody_reads_are_freed_when_due() {
     }
     server.ask("PERSIST k0");
     server.ask("EXPIRE k3 100");
-    server.now += 1;
+    server.skip(1);
     for left in [20_002, 10_002, 2] {
-        server.now += 1000;
-        server.maintain();
+        server.wait(1000);
         let info = server.ask("INFO keyspace");
         assert!(info.contains(&format!("db3:keys={left},expires={},", left - 1)), "{info}");
     }

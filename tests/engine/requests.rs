@@ -1,7 +1,5 @@
 //! How bytes become commands: pipelines, splits, inline requests and the password.
 
-use zsetd::Config;
-
 use crate::notation::{encode, render};
 use crate::simulation::Simulation;
 
@@ -55,7 +53,7 @@ fn quit_drops_what_follows() {
 
 #[test]
 fn the_password_guards_every_command_until_it_is_given() {
-    let mut server = Simulation::with(Config::ephemeral().with("requirepass", "sesame").unwrap());
+    let mut server = Simulation::with(&[("requirepass", "sesame")]);
     let wrong = "-WRONGPASS invalid username-password pair or user is disabled.";
     for (command, reply) in [
         ("ZCARD k", "-NOAUTH Authentication required."),
@@ -76,4 +74,23 @@ fn the_password_guards_every_command_until_it_is_given() {
     let large = encode(&format!("SADD k {}", "m".repeat(100_000)));
     assert_eq!(server.send(3, &[&encode("AUTH sesame")[..], &large].concat()), b"+OK\r\n:1\r\n");
     assert_eq!(render(&server.send(4, &large)), "-ERR Protocol error: unauthenticated bulk length");
+}
+
+#[test]
+fn the_body_of_an_http_request_never_runs() {
+    for head in ["POST / HTTP/1.1\r\n", "PUT / HTTP/1.1\r\nHost: localhost\r\n"] {
+        let mut server = Simulation::new();
+        server.send(1, format!("{head}\r\nSADD k a\r\n").as_bytes());
+        assert!(server.is_closed(1));
+        assert_eq!(server.ask_as(2, "DBSIZE"), ":0");
+    }
+}
+
+#[test]
+fn commands_of_other_types_say_what_is_stored() {
+    assert_eq!(
+        Simulation::new().ask("LPUSH k a"),
+        "-ERR unknown command 'LPUSH', with args beginning with: 'k' 'a' \
+         (zsetd stores only sorted sets, sets, hashes and strings)"
+    );
 }

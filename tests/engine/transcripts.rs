@@ -22,8 +22,7 @@ fn play(block: &str) -> Result<(), String> {
         let numbered = line.split_once(": ").and_then(|(n, rest)| Some((n.parse().ok()?, rest)));
         let (client, step) = numbered.unwrap_or((1, line));
         if let Some(millis) = step.strip_prefix("wait ") {
-            simulation.now += millis.parse::<i64>().unwrap();
-            simulation.maintain();
+            simulation.wait(millis.parse().unwrap());
         } else if step == "disconnects" {
             simulation.disconnect(client);
         } else {

@@ -1,5 +1,6 @@
 //! How one block encodes its rows. Each block picks the narrowest layout that holds its entries.
 
+use super::MAX_MEMBER_BYTES;
 use crate::collections::{Entry, Member};
 
 /// Integers that lie close together, stored as little-endian distances from a base.
@@ -90,7 +91,8 @@ impl Layout {
         } else {
             let first = entries[0].member;
             let prefix_len = first.with_bytes(|first| {
-                let longest = first.len().min(u8::MAX.into());
+                // A huge member stays in one piece, or every look at it would copy it.
+                let longest = if first.len() > MAX_MEMBER_BYTES { 0 } else { first.len().min(255) };
                 members().fold(longest, |len, member| member.common_prefix_len(&first[..len]))
             });
             layout.prefix_len = prefix_len as u8;

@@ -1,6 +1,7 @@
 //! Splitting, merging and appending blocks.
 
 use std::mem;
+use std::ops::Range;
 
 use super::express::{Boundary, Express, MAX_SLOTS, Slot};
 use super::lane::{Above, BlockId, Lane};
@@ -61,14 +62,19 @@ impl SkipList {
         // Timestamps only ever arrive at the end, and would leave every block half empty.
         let appended = origin == self.bottom.last() && row == full.len();
         let mut start = fitting_len(&entries, if appended { row } else { entries.len() / 2 });
-        self.edit(origin, |block| *block = Block::pack(&entries[..start], &tags[..start]));
+        // A huge member has a block to itself, which need not be copied.
+        let old_rows = if row == 0 { 1..entries.len() } else { 0..full.len() };
+        let pack = |run: Range<usize>| match run == old_rows && !run.contains(&row) {
+            true => full.clone(),
+            false => Block::pack(&entries[run.clone()], &tags[run]),
+        };
+        self.edit(origin, |block| *block = pack(0..start));
 
         let (mut last, mut holder) = (origin, origin);
         while start < entries.len() {
             let run = start..start + fitting_len(&entries[start..], MAX_LEN);
             let boundary = Boundary::between(entries[start - 1], entries[start]);
-            let packed = Block::pack(&entries[run.clone()], &tags[run.clone()]);
-            last = self.link_after(last, boundary, packed, entries.len() - start);
+            last = self.link_after(last, boundary, pack(run.clone()), entries.len() - start);
             let moved = run.clone().filter(|&at| at != row).map(|at| entries[at]);
             self.index.relocate_all(moved, origin, last);
             if run.contains(&row) {

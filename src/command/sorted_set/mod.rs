@@ -87,6 +87,13 @@ family! {
         "zmpop" -4 [WRITE] Keys::NONE.counted(1) => Pop::parse_multi,
             "numkeys key [key ...] <MIN|MAX> [COUNT count]",
             "Takes members from the first key that has any.";
+        "bzpopmin" -3 [WRITE BLOCKING FAST] Keys::range(1, -2, 1) => |args| Pop::parse_blocking(args, Ascending),
+            "key [key ...] timeout", "Takes the member with the lowest score, or waits for one.";
+        "bzpopmax" -3 [WRITE BLOCKING FAST] Keys::range(1, -2, 1) => |args| Pop::parse_blocking(args, Descending),
+            "key [key ...] timeout", "Takes the member with the highest score, or waits for one.";
+        "bzmpop" -5 [WRITE BLOCKING] Keys::NONE.counted(2) => Pop::parse_blocking_multi,
+            "timeout numkeys key [key ...] <MIN|MAX> [COUNT count]",
+            "Takes members from the first key that has any, or waits for some.";
     }
     RandomMember(RandomMember<'a>) {
         "zrandmember" -2 [READONLY] Keys::ONE => RandomMember::parse,

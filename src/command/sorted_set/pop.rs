@@ -1,4 +1,5 @@
-//! Taking members from either end.
+//! Taking members from either end. The blocking forms make one attempt: the engine reads their
+//! timeout, and tries again when a key is filled.
 
 use crate::collections::{Direction, SortedSet};
 use crate::command::members::{write_entries, write_member};
@@ -12,6 +13,8 @@ enum Shape {
     Single,
     /// A list of pairs of member and score.
     Pairs,
+    /// `[key, member, score]`
+    KeyAndSingle,
     /// `[key, [[member, score], ...]]`
     KeyAndPairs,
 }
@@ -30,6 +33,16 @@ impl<'a> Pop<'a> {
         let (count, shape) =
             args.optional_count()?.map_or((1, Shape::Single), |count| (count, Shape::Pairs));
         Ok(Self { keys, direction, count, shape })
+    }
+
+    pub fn parse_blocking(mut args: Args<'a>, direction: Direction) -> Result<Self> {
+        let keys = args.take(args.rest.len() - 1)?;
+        Ok(Self { keys, direction, count: 1, shape: Shape::KeyAndSingle })
+    }
+
+    pub fn parse_blocking_multi(mut args: Args<'a>) -> Result<Self> {
+        args.required()?;
+        Self::parse_multi(args)
     }
 
     pub fn parse_multi(mut args: Args<'a>) -> Result<Self> {
@@ -60,7 +73,7 @@ impl<'a> Pop<'a> {
         }
         match self.shape {
             Shape::Single | Shape::Pairs => reply.array(0),
-            Shape::KeyAndPairs => reply.null_array(),
+            Shape::KeyAndSingle | Shape::KeyAndPairs => reply.null_array(),
         }
         Ok(())
     }
@@ -78,7 +91,12 @@ impl<'a> Pop<'a> {
             write_entries(reply, entries, true);
         } else {
             for entry in entries {
-                reply.array(2);
+                if self.shape == Shape::KeyAndSingle {
+                    reply.array(3);
+                    reply.bulk(key);
+                } else {
+                    reply.array(2);
+                }
                 write_member(reply, entry.member);
                 reply.double(entry.score);
             }

@@ -1,8 +1,8 @@
-//! CLIENT.
+//! The CLIENT subcommands with which a connection labels itself.
 
 use super::{container, controls, help};
-use crate::command::{Arg, Args, Error, Keys, Result, quoted};
-use crate::engine::Engine;
+use crate::command::{Arg, Args, Keys, quoted};
+use crate::engine::{Engine, Error, Result};
 use crate::resp::Reply;
 
 controls! {

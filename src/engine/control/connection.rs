@@ -4,13 +4,13 @@ use subtle::ConstantTimeEq;
 
 use super::client::client_name;
 use super::controls;
-use crate::command::{Arg, Args, Error, Keys, Result, quoted};
-use crate::engine::{Engine, REDIS_VERSION};
+use crate::command::{self, Arg, Args, Keys, quoted};
+use crate::engine::{Engine, Error, REDIS_VERSION, Result};
 use crate::resp::Protocol;
 
 controls! {
     "connection";
-    "ping" -1 [FAST] Keys::NONE => ping, "[message]", "Answers PONG, or the message.";
+    "ping" -1 [FAST SUBSCRIBED] Keys::NONE => ping, "[message]", "Answers PONG, or the message.";
     "echo" 2 [LOADING STALE FAST] Keys::NONE => echo, "message", "Answers with the message.";
     "auth" -2 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY] Keys::NONE => auth,
         "[username] password", "Logs in. The only user is `default`.";
@@ -18,17 +18,23 @@ controls! {
         "[protover [AUTH username password] [SETNAME name]]",
         "Chooses RESP2 or RESP3, and describes the server.";
     "select" 2 [LOADING STALE FAST] Keys::NONE => select, "index", "Chooses one of the 16 databases.";
-    "reset" 1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY] Keys::NONE => reset,
+    "reset" 1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY UNQUEUED SUBSCRIBED] Keys::NONE => reset,
         "", "Makes the connection as good as new.";
-    "quit" -1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY] Keys::NONE => quit,
+    "quit" -1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY UNQUEUED SUBSCRIBED] Keys::NONE => quit,
         "", "Closes the connection.";
 }
 
-fn ping(engine: &mut Engine, args: Args) -> Result {
-    match args.rest {
-        [] => engine.reply().status("PONG"),
-        [message] => engine.reply().bulk(message),
-        _ => return Err(Error::Arity(args.command)),
+fn ping(engine: &mut Engine, mut args: Args) -> Result {
+    let (message, client) = (args.optional(), engine.client());
+    args.finish().map_err(|_| command::Error::Arity(args.command))?;
+    match message {
+        _ if client.only_listens() => {
+            client.reply.array(2);
+            client.reply.bulk("pong");
+            client.reply.bulk(message.unwrap_or_default());
+        }
+        None => client.reply.status("PONG"),
+        Some(message) => client.reply.bulk(message),
     }
     Ok(())
 }
@@ -58,7 +64,7 @@ fn auth(engine: &mut Engine, args: Args) -> Result {
         [_] if engine.config.requirepass.is_empty() => return Err(Error::NoPasswordSet),
         [password] => log_in(engine, b"default", password)?,
         [user, password] => log_in(engine, user, password)?,
-        _ => return Err(Error::Syntax),
+        _ => return Err(command::Error::Syntax.into()),
     }
     engine.reply().ok();
     Ok(())
@@ -114,7 +120,9 @@ fn select(engine: &mut Engine, mut args: Args) -> Result {
 
 fn reset(engine: &mut Engine, _: Args) -> Result {
     let authenticated = engine.config.requirepass.is_empty();
+    engine.release(engine.current);
     let client = engine.client();
+    client.transaction = None;
     client.authenticated = authenticated;
     client.database = 0;
     client.name = Box::default();
@@ -124,7 +132,7 @@ fn reset(engine: &mut Engine, _: Args) -> Result {
 }
 
 fn quit(engine: &mut Engine, _: Args) -> Result {
-    engine.client().closing = true;
+    engine.close();
     engine.reply().ok();
     Ok(())
 }

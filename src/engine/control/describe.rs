@@ -1,10 +1,11 @@
 //! COMMAND: the command tables, as clients and redis-cli read them.
 
 use super::{controls, help};
-use crate::command::{Args, Flags, Keys, Result};
-use crate::engine::Engine;
+use crate::command::{self, Args, Flags, Keys};
 use crate::engine::registry::{Entry, REGISTRY};
 use crate::engine::syntax::{self, Argument, Kind};
+use crate::engine::{Engine, Error, Result};
+use crate::glob;
 use crate::resp::Reply;
 
 controls! {
@@ -15,6 +16,10 @@ controls! {
         "[name [name ...]]", "Gives commands' arity, flags and key positions.";
     "command|docs" -2 [LOADING STALE] Keys::NONE => docs,
         "[name [name ...]]", "Gives commands' summaries and arguments.";
+    "command|getkeys" -3 [LOADING STALE] Keys::NONE => get_keys,
+        "command [arg [arg ...]]", "Picks out the keys of a request.";
+    "command|list" -2 [LOADING STALE] Keys::NONE => list,
+        "[FILTERBY <MODULE name|ACLCAT category|PATTERN pattern>]", "Lists the commands' names.";
     "command|help" 2 [LOADING STALE] Keys::NONE => help, "", "Lists the subcommands.";
 }
 
@@ -38,6 +43,40 @@ fn info(engine: &mut Engine, args: Args) -> Result {
     Ok(())
 }
 
+fn get_keys(engine: &mut Engine, args: Args) -> Result {
+    let entry = REGISTRY.look_up(args.rest).map_err(|_| Error::NoSuchCommand)?;
+    if entry.spec.keys.range.0 == 0 && entry.spec.keys.counted_at.is_none() {
+        return Err(Error::NoKeyArguments);
+    }
+    let call = REGISTRY.resolve(args.rest).map_err(|_| Error::WrongArgumentCount)?;
+    let keys = call.keys().filter(|keys| !keys.is_empty() || entry.group == "scripting");
+    let (keys, reply) = (keys.ok_or(Error::WrongArguments)?, engine.reply());
+    reply.array(keys.len());
+    keys.into_iter().for_each(|key| reply.bulk(key));
+    Ok(())
+}
+
+fn list(engine: &mut Engine, mut args: Args) -> Result {
+    let mut entries: Vec<&Entry> = REGISTRY.entries.iter().collect();
+    if args.option("FILTERBY", 2) {
+        let wanted = args.rest[1].to_ascii_lowercase();
+        if args.keyword("PATTERN") {
+            entries.retain(|entry| glob::matches(&wanted, entry.spec.name.as_bytes()));
+        } else if args.keyword("ACLCAT") {
+            entries.retain(|entry| categories(entry).iter().any(|it| it.as_bytes()[1..] == wanted));
+        } else if args.keyword("MODULE") {
+            entries.clear();
+        } else {
+            return Err(command::Error::Syntax.into());
+        }
+        args.required()?;
+    }
+    args.finish()?;
+    engine.reply().array(entries.len());
+    entries.into_iter().for_each(|entry| engine.reply().bulk(entry.spec.name));
+    Ok(())
+}
+
 fn write_labels(reply: &mut Reply, labels: &[impl AsRef<str>]) {
     reply.set(labels.len());
     labels.iter().for_each(|label| reply.status(label.as_ref()));
@@ -46,7 +85,7 @@ fn write_labels(reply: &mut Reply, labels: &[impl AsRef<str>]) {
 fn write_info(reply: &mut Reply, entry: &Entry) {
     let spec = entry.spec;
     let mut flags: Vec<String> =
-        spec.flags.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+        (spec.flags - Flags::PRIVATE).iter_names().map(|(name, _)| name.to_lowercase()).collect();
     flags.extend(spec.keys.counted_at.map(|_| "movablekeys".to_owned()));
     let (first, last, step) = spec.keys.range;
 
@@ -79,11 +118,18 @@ fn categories(entry: &Entry) -> Vec<&'static str> {
         ("@write", has(Flags::WRITE)),
         ("@set", entry.group == "set"),
         ("@sortedset", entry.group == "sorted-set"),
+        ("@hash", entry.group == "hash"),
+        ("@string", entry.group == "string"),
+        ("@geo", entry.group == "geo"),
+        ("@pubsub", has(Flags::PUBSUB)),
         ("@admin", has(Flags::ADMIN)),
         ("@fast", has(Flags::FAST)),
         ("@slow", !has(Flags::FAST)),
+        ("@blocking", has(Flags::BLOCKING)),
         ("@dangerous", has(Flags::ADMIN)),
         ("@connection", entry.group == "connection"),
+        ("@transaction", entry.group == "transactions"),
+        ("@scripting", entry.group == "scripting"),
     ];
     all.into_iter().filter_map(|(name, applies)| applies.then_some(name)).collect()
 }

@@ -2,19 +2,45 @@
 //! hot, so each is one function that reads its arguments and replies.
 
 mod client;
+mod clients;
 mod connection;
 mod describe;
 mod info;
+mod inspect;
+mod monitor;
+mod pubsub;
+mod scripting;
+mod server;
 mod settings;
+mod slow_log;
+mod transaction;
 
-use super::Engine;
+pub use pubsub::{Channels, Subscriptions};
+pub use scripting::RunningScript;
+pub use slow_log::SlowLog;
+pub use transaction::{Transaction, Watched};
+
 use super::registry::REGISTRY;
-use crate::command::{Args, Error, Family, Result};
+use super::{Engine, Result};
+use crate::command::{self, Args, Family};
 
 pub type Control = fn(&mut Engine, Args) -> Result;
 
-pub const FAMILIES: &[Family<Control>] =
-    &[connection::FAMILY, client::FAMILY, describe::FAMILY, info::FAMILY, settings::FAMILY];
+pub const FAMILIES: &[Family<Control>] = &[
+    connection::FAMILY,
+    client::FAMILY,
+    clients::FAMILY,
+    transaction::FAMILY,
+    scripting::FAMILY,
+    pubsub::FAMILY,
+    inspect::FAMILY,
+    info::FAMILY,
+    settings::FAMILY,
+    describe::FAMILY,
+    slow_log::FAMILY,
+    monitor::FAMILY,
+    server::FAMILY,
+];
 
 /// Declares a family's table, with the same rows as a family of data commands.
 macro_rules! controls {
@@ -33,7 +59,7 @@ use controls;
 
 /// Handles a container without its subcommand.
 fn container(_: &mut Engine, args: Args) -> Result {
-    Err(Error::Arity(args.command))
+    Err(command::Error::Arity(args.command).into())
 }
 
 /// Handles every container's HELP.

@@ -1,9 +1,9 @@
 //! CONFIG.
 
 use super::{container, controls, help};
-use crate::command::{Args, Error, Keys, Result};
-use crate::config::{Cause, Config, RewriteError, Setting, Traits};
-use crate::engine::Engine;
+use crate::command::{self, Args, Keys};
+use crate::config::{Cause, Config, Setting, Traits};
+use crate::engine::{Engine, Error, Result};
 use crate::glob;
 
 controls! {
@@ -16,16 +16,6 @@ controls! {
     "config|rewrite" 2 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => rewrite,
         "", "Writes the running settings to the config file.";
     "config|help" 2 [LOADING STALE] Keys::NONE => help, "", "Lists the subcommands.";
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Refusal {
-    #[error("ERR Unknown option or number of arguments for CONFIG SET - '{0}'")]
-    Unknown(String),
-    #[error("ERR CONFIG SET failed (possibly related to argument '{0}') - {1}")]
-    Set(String, Cause),
-    #[error("ERR {0}")]
-    Rewrite(RewriteError),
 }
 
 fn get(engine: &mut Engine, args: Args) -> Result {
@@ -50,32 +40,28 @@ fn get(engine: &mut Engine, args: Args) -> Result {
 }
 
 fn set(engine: &mut Engine, args: Args) -> Result {
-    let (pairs, []) = args.rest.as_chunks() else { return Err(Error::Syntax) };
-    match changed(&engine.config, pairs) {
-        Ok(config) => {
-            (config.on_change)(&config);
-            engine.config = config;
-            engine.reply().ok();
-        }
-        Err(refusal) => engine.reply().error(&refusal),
-    }
+    let (pairs, []) = args.rest.as_chunks() else { return Err(command::Error::Syntax.into()) };
+    engine.config = changed(&engine.config, pairs)?;
+    (engine.config.on_change)(&engine.config);
+    engine.reply().ok();
     Ok(())
 }
 
 /// As in Redis, every name is checked before any value.
-fn changed(config: &Config, pairs: &[[&[u8]; 2]]) -> Result<Config, Refusal> {
+fn changed(config: &Config, pairs: &[[&[u8]; 2]]) -> Result<Config> {
+    let refused = |name, cause| Error::Setting(Box::new((name, cause)));
     let mut changes: Vec<(String, &Setting, &[u8])> = Vec::new();
     for [name, value] in pairs {
         let name = String::from_utf8_lossy(name).into_owned();
         let Some(setting) = Setting::find(&name).filter(|it| !it.is(Traits::UNLISTED)) else {
-            return Err(Refusal::Unknown(name));
+            return Err(Error::UnknownSetting(name.into()));
         };
         if setting.is(Traits::PROTECTED) {
-            return Err(Refusal::Set(name, Cause::Protected));
+            return Err(refused(name, Cause::Protected));
         } else if !setting.is(Traits::LIVE) {
-            return Err(Refusal::Set(name, Cause::Immutable));
+            return Err(refused(name, Cause::Immutable));
         } else if changes.iter().any(|(earlier, ..)| earlier.eq_ignore_ascii_case(&name)) {
-            return Err(Refusal::Set(name, Cause::Duplicate));
+            return Err(refused(name, Cause::Duplicate));
         }
         changes.push((name, setting, value));
     }
@@ -84,15 +70,13 @@ fn changed(config: &Config, pairs: &[[&[u8]; 2]]) -> Result<Config, Refusal> {
         String::from_utf8(value.to_vec())
             .map_err(|_| Cause::NotText)
             .and_then(|value| setting.set(&mut config, &[value]))
-            .map_err(|cause| Refusal::Set(name.to_ascii_lowercase(), cause))?;
+            .map_err(|cause| refused(name.to_ascii_lowercase(), cause))?;
     }
     Ok(config)
 }
 
 fn rewrite(engine: &mut Engine, _: Args) -> Result {
-    match engine.config.rewrite_file() {
-        Ok(()) => engine.reply().ok(),
-        Err(error) => engine.reply().error(&Refusal::Rewrite(error)),
-    }
+    engine.config.rewrite_file().map_err(|error| Error::Failed(error.to_string().into()))?;
+    engine.reply().ok();
     Ok(())
 }

@@ -1,0 +1,119 @@
+//! Clients that wait for a sorted set to be filled.
+
+use std::collections::{BTreeMap, HashMap};
+use std::mem;
+
+use super::gate::Origin;
+use super::registry::{Call, Handler, REGISTRY};
+use super::{ClientId, Engine, Error, Result};
+use crate::keyspace::{FullKey, Millis, Value};
+use crate::resp::number::parse_double;
+use crate::resp::{decode_request, encode_request};
+
+pub struct Waiting {
+    request: Vec<u8>,
+    keys: Vec<FullKey>,
+    ticket: u64,
+    pub deadline: Option<Millis>,
+}
+
+/// For each key, who waits for it, by ticket: in order of arrival.
+#[derive(Default)]
+pub struct Waiters {
+    queues: HashMap<FullKey, BTreeMap<u64, ClientId>>,
+    last_ticket: u64,
+}
+
+impl Waiters {
+    pub fn keys(&self) -> usize {
+        self.queues.len()
+    }
+}
+
+/// The timeout is the first argument if the keys are counted, and otherwise the last.
+fn deadline_of(call: Call, now: Millis) -> Result<Option<Millis>> {
+    let at = if call.entry.spec.keys.counted_at.is_some() { 1 } else { call.words.len() - 1 };
+    let seconds = parse_double(call.words[at]).ok_or(Error::InvalidTimeout)?;
+    match (seconds * 1000.0).ceil() as Millis {
+        ..0 => Err(Error::NegativeTimeout),
+        0 => Ok(None),
+        millis => now.checked_add(millis).map(Some).ok_or(Error::TimeoutOutOfRange),
+    }
+}
+
+impl Engine {
+    /// A blocking command that changes nothing has found nothing. Only a client can wait for more.
+    pub(super) fn execute_or_wait(&mut self, call: Call, origin: Origin) -> Result {
+        if let Handler::Data(parse) = call.entry.handler {
+            parse(call.args())?;
+        }
+        let deadline = deadline_of(call, self.keyspace.now)?;
+        let (changes, reply_len) = (self.keyspace.changes(), self.reply().len());
+        self.execute(call)?;
+        if origin == Origin::Client && self.keyspace.changes() == changes {
+            self.reply().truncate(reply_len);
+            self.start_waiting(call, deadline);
+        }
+        Ok(())
+    }
+
+    fn start_waiting(&mut self, call: Call, deadline: Option<Millis>) {
+        self.waiters.last_ticket += 1;
+        let ticket = self.waiters.last_ticket;
+        let mut waiting = Waiting { request: Vec::new(), keys: Vec::new(), ticket, deadline };
+        encode_request(call.words, &mut waiting.request);
+        for key in call.keys().unwrap_or_default() {
+            let key: FullKey = (self.client().database, key.into());
+            let queue = self.waiters.queues.entry(key.clone()).or_default();
+            if queue.insert(ticket, self.current).is_none() {
+                self.keyspace.observers.observe(&key);
+                waiting.keys.push(key);
+            }
+        }
+        self.client().waiting = Some(Box::new(waiting));
+    }
+
+    /// Returns the request that the client was waiting with. The caller answers it.
+    pub(super) fn stop_waiting(&mut self, id: ClientId) -> Option<Vec<u8>> {
+        let waiting = self.clients[id].waiting.take()?;
+        for key in &waiting.keys {
+            self.keyspace.observers.forget(key);
+            let queue = self.waiters.queues.get_mut(key).expect("a waiter is in its queues");
+            queue.remove(&waiting.ticket);
+            if queue.is_empty() {
+                self.waiters.queues.remove(key);
+            }
+        }
+        self.clients[id].wake();
+        Some(waiting.request)
+    }
+
+    /// Ends a wait with an error, or else as a timeout does. Returns whether there was one.
+    pub(super) fn give_up_waiting(&mut self, id: ClientId, error: Option<Error>) -> bool {
+        let was_waiting = self.stop_waiting(id).is_some();
+        match error {
+            _ if !was_waiting => {}
+            Some(error) => self.clients[id].reply.error(&error),
+            None => self.clients[id].reply.null_array(),
+        }
+        was_waiting
+    }
+
+    pub(super) fn serve_waiters(&mut self, key: &FullKey) {
+        while let Some(&id) = self.waiters.queues.get(key).and_then(|queue| queue.values().next())
+            && let Some(Value::SortedSet(_)) = self.keyspace.settle(key)
+        {
+            if self.clients[id].link.as_ref().is_some_and(|link| link.has_hung_up()) {
+                self.drop_client(id);
+                continue;
+            }
+            let request = self.stop_waiting(id).expect("a queued client is waiting");
+            let words = decode_request(&mut &request[..]).expect("we encoded it");
+            let filler = mem::replace(&mut self.current, id);
+            if let Err(error) = REGISTRY.resolve(&words).and_then(|call| self.execute(call)) {
+                self.answer_error(&error);
+            }
+            self.current = filler;
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The errors that come from the gate and the control commands, in Redis's words.
+
+use crate::command;
+use crate::config::Cause;
+
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Command(#[from] command::Error),
+    #[error("{} (zsetd stores only sorted sets, sets, hashes and strings)", .0.to_string().trim_end())]
+    OtherType(Box<command::Error>),
+
+    // Connections.
+    #[error("NOAUTH Authentication required.")]
+    NoAuth,
+    #[error(
+        "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO \
+         <proto> AUTH <user> <pass> option can be used to authenticate the client and select the \
+         RESP protocol version at the same time"
+    )]
+    HelloNoAuth,
+    #[error("WRONGPASS invalid username-password pair or user is disabled.")]
+    WrongPassword,
+    #[error(
+        "ERR AUTH <password> called without any password configured for the default user. Are you \
+         sure your configuration is correct?"
+    )]
+    NoPasswordSet,
+    #[error("NOPROTO unsupported protocol version")]
+    UnsupportedProtocol,
+    #[error("ERR Protocol version is not an integer or out of range")]
+    InvalidProtocol,
+    #[error("ERR Syntax error in HELLO option '{0}'")]
+    HelloOption(Box<str>),
+    #[error("ERR {0} cannot contain spaces, newlines or special characters.")]
+    UnprintableLabel(Box<str>),
+    #[error("ERR Unrecognized option '{0}'")]
+    UnrecognizedOption(Box<str>),
+
+    // Clients.
+    #[error("ERR max number of clients reached")]
+    TooManyClients,
+    #[error("ERR No such client")]
+    NoSuchClient,
+    #[error("ERR No such user '{0}'")]
+    NoSuchUser(Box<str>),
+    #[error("ERR Unknown client type '{0}'")]
+    UnknownClientType(Box<str>),
+    #[error("ERR Invalid client ID")]
+    InvalidClientId,
+    #[error("ERR client-id should be greater than 0")]
+    ClientIdNotPositive,
+    #[error("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")]
+    UnblockReason,
+    #[error(
+        "ERR Can't execute '{0}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET \
+         are allowed in this context"
+    )]
+    Subscribed(&'static str),
+    #[error("ERR Replica can't interact with the keyspace")]
+    NoKeyspaceAccess,
+
+    // Blocking.
+    #[error("ERR timeout is not a float or out of range")]
+    InvalidTimeout,
+    #[error("ERR timeout is negative")]
+    NegativeTimeout,
+    #[error("ERR timeout is out of range")]
+    TimeoutOutOfRange,
+    #[error("UNBLOCKED client unblocked via CLIENT UNBLOCK")]
+    Unblocked,
+
+    // Transactions.
+    #[error("ERR MULTI calls can not be nested")]
+    NestedMulti,
+    #[error("ERR {0} without MULTI")]
+    WithoutMulti(&'static str),
+    #[error("ERR WATCH inside MULTI is not allowed")]
+    WatchInMulti,
+    #[error("ERR Command not allowed inside a transaction")]
+    NotInTransaction,
+    #[error("EXECABORT Transaction discarded because of previous errors.")]
+    SpoiledTransaction,
+    #[error("EXECABORT Transaction discarded because of: {}", .0.to_string().trim_start_matches("ERR "))]
+    RefusedTransaction(Box<Error>),
+
+    // Scripts.
+    #[error("{0}")]
+    Script(Box<str>),
+    #[error("NOSCRIPT No matching script. Please use EVAL.")]
+    NoScript,
+    #[error("ERR Number of keys can't be negative")]
+    NegativeKeyCount,
+    #[error("ERR Unknown Redis command called from script")]
+    UnknownInScript,
+    #[error("ERR Wrong number of args calling Redis command from script")]
+    ArityInScript,
+    #[error("ERR This Redis command is not allowed from script")]
+    NotInScript,
+    #[error("ERR Write commands are not allowed from read-only scripts.")]
+    WriteInReadOnlyScript,
+    #[error("ERR Can not execute a script with write flag using *_ro command.")]
+    WritingScriptAsReadOnly,
+    #[error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")]
+    FlushMode,
+    #[error(
+        "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE."
+    )]
+    Busy,
+    #[error("NOTBUSY No scripts in execution right now.")]
+    NotBusy,
+    #[error(
+        "UNKILLABLE Sorry the script already executed write commands against the dataset. You can \
+         either wait the script termination or kill the server in a hard way using the SHUTDOWN \
+         NOSAVE command."
+    )]
+    Unkillable,
+
+    // The server.
+    #[error("ERR {0}")]
+    Failed(Box<str>),
+    #[error("ERR Unknown option or number of arguments for CONFIG SET - '{0}'")]
+    UnknownSetting(Box<str>),
+    #[error("ERR CONFIG SET failed (possibly related to argument '{}') - {}", .0.0, .0.1)]
+    Setting(Box<(String, Cause)>),
+    #[error("ERR Invalid command specified")]
+    NoSuchCommand,
+    #[error("ERR Invalid number of arguments specified for command")]
+    WrongArgumentCount,
+    #[error("ERR Invalid arguments specified for command")]
+    WrongArguments,
+    #[error("ERR The command has no key arguments")]
+    NoKeyArguments,
+    #[error("ERR count should be greater than or equal to -1")]
+    SlowLogCount,
+    #[error("ERR No shutdown in progress.")]
+    NoShutdown,
+}
+
+/// Redis's commands for the types that zsetd leaves out, and the prefixes of its modules' commands.
+const OTHER_TYPES: &str = "\
+    blmove blmpop blpop brpop brpoplpush lindex linsert llen lmove lmpop lpop lpos lpush lpushx \
+    lrange lrem lset ltrim rpop rpoplpush rpush rpushx \
+    xack xackdel xadd xautoclaim xclaim xdel xdelex xgroup xinfo xlen xpending xrange xread \
+    xreadgroup xrevrange xsetid xtrim \
+    bitcount bitfield bitfield_ro bitop bitpos getbit setbit pfadd pfcount pfmerge \
+    vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim \
+    bf cf cms ft json tdigest topk ts";
+
+impl Error {
+    #[cold]
+    pub fn unknown_command(name: &[u8], arguments: &[&[u8]]) -> Self {
+        let error = command::Error::unknown_command(name, arguments);
+        let stem = name.split(|&byte| byte == b'.').next().unwrap_or_default();
+        if OTHER_TYPES.split(' ').any(|other| stem.eq_ignore_ascii_case(other.as_bytes())) {
+            return Self::OtherType(Box::new(error));
+        }
+        error.into()
+    }
+}

@@ -1,0 +1,38 @@
+//! All that the engine needs of the world outside it.
+
+use std::time::Duration;
+
+pub trait Host {
+    /// Microseconds since the Unix epoch.
+    fn unix_micros(&self) -> i64;
+    /// Nanoseconds on a clock that never jumps. It is read once for every command.
+    fn stopwatch(&self) -> u64;
+    fn usage(&self) -> Usage;
+    /// Asks the server to stop.
+    fn shut_down(&self);
+}
+
+/// What the whole process has used.
+#[derive(Default)]
+pub struct Usage {
+    pub resident_bytes: usize,
+    pub user_time: Duration,
+    pub system_time: Duration,
+}
+
+/// The way back to a client's connection.
+pub trait Link {
+    /// Asks for a turn, because something has happened to the client while it sent nothing.
+    fn wake(&self);
+    /// Whether the other side has closed, even if the connection has not noticed yet.
+    fn has_hung_up(&self) -> bool;
+}
+
+/// Where a connection comes from.
+#[derive(Clone, Default)]
+pub struct Peer {
+    pub address: Box<str>,
+    pub local_address: Box<str>,
+    pub descriptor: i32,
+    pub is_unix: bool,
+}
