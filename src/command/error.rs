@@ -66,6 +66,28 @@ pub enum Error {
     #[error("ERR a negative count may ask for at most {0} MiB of members")]
     SampleTooLarge(usize),
 
+    // Geo.
+    #[error("ERR invalid longitude,latitude pair {0}")]
+    InvalidPosition(Box<str>),
+    #[error("ERR unsupported unit provided. please use M, KM, FT, MI")]
+    UnknownUnit,
+    #[error("ERR need numeric {0}")]
+    InvalidLength(&'static str),
+    #[error("ERR {0} cannot be negative")]
+    NegativeLength(&'static str),
+    #[error("ERR could not decode requested zset member")]
+    UnknownCentre,
+    #[error("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for {0}")]
+    NoCentre(&'static str),
+    #[error("ERR exactly one of BYRADIUS and BYBOX can be specified for {0}")]
+    NoShape(&'static str),
+    #[error("ERR COUNT must be > 0")]
+    CountNotPositive,
+    #[error("ERR the ANY argument requires COUNT argument")]
+    AnyWithoutCount,
+    #[error("ERR {0} is not compatible with WITHDIST, WITHHASH and WITHCOORD options")]
+    StoreWithDetails(&'static str),
+
     // Strings and hashes.
     #[error("ERR increment or decrement would overflow")]
     Overflow,

@@ -4,6 +4,7 @@
 pub mod args;
 mod error;
 mod expiry;
+mod geo;
 mod hash;
 mod keys;
 mod members;
@@ -30,6 +31,7 @@ pub struct Context<'a> {
 /// A parsed command, which borrows its arguments from the request.
 pub enum Command<'a> {
     SortedSet(sorted_set::Command<'a>),
+    Geo(geo::Command<'a>),
     Set(set::Command<'a>),
     String(string::Command<'a>),
     Hash(hash::Command<'a>),
@@ -39,14 +41,22 @@ pub enum Command<'a> {
 
 pub type Parser = for<'a> fn(Args<'a>) -> Result<Command<'a>>;
 
-pub const FAMILIES: &[Family<Parser>] =
-    &[sorted_set::FAMILY, set::FAMILY, string::FAMILY, hash::FAMILY, keys::FAMILY, expiry::FAMILY];
+pub const FAMILIES: &[Family<Parser>] = &[
+    sorted_set::FAMILY,
+    geo::FAMILY,
+    set::FAMILY,
+    string::FAMILY,
+    hash::FAMILY,
+    keys::FAMILY,
+    expiry::FAMILY,
+];
 
 impl Command<'_> {
     #[inline]
     pub fn execute(self, context: &mut Context) -> Result {
         match self {
             Self::SortedSet(command) => command.execute(context),
+            Self::Geo(command) => command.execute(context),
             Self::Set(command) => command.execute(context),
             Self::String(command) => command.execute(context),
             Self::Hash(command) => command.execute(context),

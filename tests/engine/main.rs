@@ -1,6 +1,7 @@
 //! The engine alone: no sockets, no files and no real clock.
 
 mod expiry;
+mod geo;
 mod hashes;
 mod manual;
 mod notation;

@@ -1,0 +1,103 @@
+//! Finding the members in an area, and listing or storing them.
+
+use ordered_float::OrderedFloat;
+
+use super::point::Point;
+use super::query::{Details, Query, Syntax};
+use super::{write_distance, write_position};
+use crate::collections::{Direction, Entry, SortedSet};
+use crate::command::members::write_member;
+use crate::command::{Arg, Args, Context, Result};
+use crate::resp::Reply;
+
+/// Redis reports a wrong type before a bad argument, so the query is parsed on demand.
+pub struct Search<'a> {
+    key: Arg<'a>,
+    query: Args<'a>,
+    syntax: Syntax,
+    may_store: bool,
+    destination: Option<Arg<'a>>,
+}
+
+struct Found<'a> {
+    entry: Entry<'a>,
+    metres: f64,
+}
+
+impl<'a> Search<'a> {
+    pub fn parse(mut args: Args<'a>, syntax: Syntax) -> Result<Self> {
+        Ok(Self { key: args.required()?, query: args, syntax, may_store: false, destination: None })
+    }
+
+    /// GEOSEARCHSTORE names its destination first. The older commands may name one in an option.
+    pub fn parse_store(mut args: Args<'a>, syntax: Syntax) -> Result<Self> {
+        let destination = if syntax == Syntax::Keywords { args.optional() } else { None };
+        Ok(Self { may_store: true, destination, ..Self::parse(args, syntax)? })
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        let set = keyspace.read(self.key)?;
+        let query = Query::parse(self.query, self.syntax, self.may_store, self.destination, set)?;
+        let found = find(set, &query);
+        if let Some(destination) = query.destination {
+            reply.count(found.len());
+            let set = collect(found, &query);
+            keyspace.store(destination, set.into(), None);
+        } else {
+            reply.array(found.len());
+            found.into_iter().for_each(|found| write(reply, found, &query));
+        }
+        Ok(())
+    }
+}
+
+fn find<'a>(set: &'a SortedSet, query: &Query) -> Vec<Found<'a>> {
+    let Some(area) = query.area() else {
+        return Vec::new();
+    };
+    let count = query.count.unwrap_or(usize::MAX);
+    let rank = |score| set.count_below_score(score, false);
+    let mut found: Vec<_> = area
+        .score_ranges()
+        .flat_map(|scores| set.range(rank(scores.start)..rank(scores.end), Direction::Ascending))
+        .filter_map(|entry| {
+            Some(Found { metres: area.distance_to(Point::from_score(entry.score))?, entry })
+        })
+        .take(if query.any { count } else { usize::MAX })
+        .collect();
+
+    let wants_nearest = query.count.is_some() && !query.any;
+    match query.order.or(wants_nearest.then_some(Direction::Ascending)) {
+        Some(Direction::Ascending) => found.sort_by_key(|found| OrderedFloat(found.metres)),
+        Some(Direction::Descending) => found.sort_by_key(|found| OrderedFloat(-found.metres)),
+        None => {}
+    }
+    found.truncate(count);
+    found
+}
+
+fn collect(mut found: Vec<Found>, query: &Query) -> SortedSet {
+    if query.stores_distances {
+        found.iter_mut().for_each(|found| found.entry.score = found.metres / query.unit);
+    }
+    found.sort_unstable_by_key(|found| (OrderedFloat(found.entry.score), found.entry.member));
+    SortedSet::from_ordered(
+        found.iter().map(|found| (found.entry.member.into(), found.entry.score)),
+    )
+}
+
+fn write(reply: &mut Reply, Found { entry, metres }: Found, &Query { details, unit, .. }: &Query) {
+    if !details.is_empty() {
+        reply.array(1 + details.iter().count());
+    }
+    write_member(reply, entry.member);
+    if details.contains(Details::DISTANCE) {
+        write_distance(reply, metres / unit);
+    }
+    if details.contains(Details::SCORE) {
+        reply.integer(entry.score as i64);
+    }
+    if details.contains(Details::POSITION) {
+        write_position(reply, Point::from_score(entry.score));
+    }
+}
