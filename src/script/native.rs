@@ -56,10 +56,16 @@ impl Lua {
     }
 
     pub fn push_native(&self, function: Native) {
+        self.push_closure(function, 0);
+    }
+
+    /// Pops `captured` values into a function, which finds them at [`upvalue`].
+    pub fn push_closure(&self, function: Native, captured: c_int) {
         // SAFETY: `enter` finds its function in its first upvalue.
         unsafe {
             ffi::lua_pushlightuserdata(self.0, function as *mut c_void);
-            ffi::lua_pushcclosure(self.0, enter, 1);
+            self.insert(-1 - captured);
+            ffi::lua_pushcclosure(self.0, enter, 1 + captured);
         }
     }
 
@@ -83,19 +89,26 @@ impl Lua {
     }
 }
 
+/// Where a closure finds its `n`th captured value, counting from 1.
+pub fn upvalue(n: c_int) -> Index {
+    ffi::lua_upvalueindex(n + 1)
+}
+
 unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
     let lua = Lua(state);
     // SAFETY: the upvalue was made from a `Native`.
     let function = unsafe {
         mem::transmute::<*mut c_void, Native>(ffi::lua_touserdata(state, ffi::lua_upvalueindex(1)))
     };
-    let raise = lua.host().limited(false, || {
-        let results = function(lua).and_then(|count| lua.host().check_memory().map(|()| count));
-        results.map_err(|failure| push_failure(lua, failure))
-    });
+    let call = || function(lua).map_err(|failure| push_failure(lua, failure));
+    let outcome = lua.host().limited(false, call);
     // SAFETY: raising jumps over this frame, which has nothing left to drop.
     unsafe {
-        match raise {
+        if lua.host().check_memory().is_err() {
+            // Refused, so this raises Lua's own memory error.
+            ffi::lua_newuserdata(state, 1);
+        }
+        match outcome {
             Ok(count) => count,
             Err(Some(argument)) => {
                 ffi::luaL_argerror(state, argument, ffi::lua_tostring(state, -1))

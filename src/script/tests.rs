@@ -1,1 +1,218 @@
+use super::*;
+use crate::resp::Reply;
 
+const LIMIT: usize = 32 << 20;
+
+fn start(scripts: &mut Scripts, source: &str) -> Run {
+    let script = scripts.load_for_eval(source.as_bytes(), LIMIT).unwrap();
+    scripts.start(&script, &[], &[], Protocol::Resp2, LIMIT)
+}
+
+/// Runs a script against a server that has only ECHO, and an INCR that always fails.
+fn eval_in(scripts: &mut Scripts, source: &str, protocol: Protocol) -> String {
+    let script = match scripts.load_for_eval(source.as_bytes(), LIMIT) {
+        Ok(script) => script,
+        Err(error) => return format!("-{error}"),
+    };
+    let mut run = scripts.start(&script, &[b"key"], &[b"arg"], protocol, LIMIT);
+    let mut answer = Resume::Continue;
+    loop {
+        answer = match run.resume(answer) {
+            Step::Tick => Resume::Continue,
+            Step::Call { words, .. } => {
+                let mut reply = Reply::default();
+                match &words[0][..] {
+                    b"echo" => reply.bulk(&words[1]),
+                    _ => reply.error(&"ERR value is not an integer or out of range"),
+                }
+                Resume::Reply(reply.take())
+            }
+            Step::Done(reply) => return show(&reply, source),
+        }
+    }
+}
+
+fn eval(source: &str) -> String {
+    eval_in(&mut Scripts::new(), source, Protocol::Resp2)
+}
+
+fn show(reply: &[u8], source: &str) -> String {
+    let text = reply.escape_ascii().to_string().replace("\\r\\n", " ");
+    let text = text.replace("\\'", "'").replace("\\\"", "\"");
+    text.replace(str::from_utf8(&digest_of(source.as_bytes())).unwrap(), "SHA").trim_end().into()
+}
+
+#[test]
+fn replies_are_those_of_redis() {
+    let mut scripts = Scripts::new();
+    let all = include_str!("tests/replies.txt").lines();
+    let mut lines = all.filter(|line| !line.is_empty() && !line.starts_with("# ")).peekable();
+    let mut differences = Vec::new();
+    while let Some(source) = lines.next() {
+        let resp2 = lines.next().unwrap();
+        let resp3 = lines.next_if(|line| line.starts_with("  3> ")).unwrap_or(resp2);
+        for (protocol, expected) in [(Protocol::Resp2, &resp2[5..]), (Protocol::Resp3, &resp3[5..])]
+        {
+            let found = eval_in(&mut scripts, &source.replace("\\N", "\n"), protocol);
+            if found != expected {
+                differences.push(format!("{source}\n  Redis: {expected}\n  found: {found}"));
+                break;
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn every_kind_of_reply_reaches_lua() {
+    let cases = [
+        ("$-1", "false"),
+        ("*-1", "false"),
+        ("_", "null"),
+        ("#t", "true"),
+        ("+OK", r#"{"ok":"OK"}"#),
+        (",1.5", r#"{"double":1.5}"#),
+        ("(12", r#"{"big_number":"12"}"#),
+        ("*2\r\n:-1\r\n*1\r\n$0\r\n", r#"[-1,[""]]"#),
+        ("%1\r\n$1\r\na\r\n:1", r#"{"map":{"a":1}}"#),
+        ("~1\r\n$1\r\na", r#"{"set":{"a":true}}"#),
+        ("=6\r\ntxt:hi", r#"{"verbatim_string":{"format":"txt","string":"hi"}}"#),
+    ];
+    let mut scripts = Scripts::new();
+    for (reply, json) in cases {
+        let mut run =
+            start(&mut scripts, "redis.setresp(3) return cjson.encode(redis.call('x', 1))");
+        let words = vec![b"x".to_vec(), b"1".to_vec()];
+        assert_eq!(run.resume(Resume::Continue), Step::Call { words, protocol: Protocol::Resp3 });
+        let Step::Done(found) = run.resume(Resume::Reply(format!("{reply}\r\n").into())) else {
+            panic!("one call only");
+        };
+        assert_eq!(show(&found, ""), format!("${} {json}", json.len()));
+    }
+}
+
+#[test]
+fn no_script_survives_a_kill() {
+    let mut scripts = Scripts::new();
+    for body in [
+        "spin()",
+        "while true do pcall(spin) end",
+        "while true do xpcall(spin, spin) end",
+        "xpcall(error, spin)",
+        "while true do coroutine.resume(coroutine.create(spin)) end",
+        "coroutine.wrap(function() while true do pcall(coroutine.wrap(spin)) end end)()",
+        "local function f(n) if n > 0 then coroutine.wrap(f)(n - 1) coroutine.wrap(f)(n - 1) end end f(60)",
+        "table.sort({1, 2}, spin)",
+        "while true do redis.pcall('x') end",
+        "pcall(function() redis.call('x') end) return redis.pcall('x')",
+        "string.find(('a'):rep(99), ('a*'):rep(99) .. 'b')",
+        "while true do pcall(string.gsub, 'a', 'a', spin) end",
+        "while true do xpcall(function() redis.call('x') end, spin) end",
+    ] {
+        let source = format!("local function spin() while true do end end {body}");
+        let mut run = start(&mut scripts, &source);
+        assert!(!matches!(run.resume(Resume::Continue), Step::Done(_)), "{body}");
+        let Step::Done(reply) = run.resume(Resume::Kill) else { panic!("{body} went on") };
+        let killed =
+            "-ERR Script killed by user with SCRIPT KILL... script: SHA, on @user_script:1.";
+        assert_eq!(show(&reply, &source), killed, "{body}");
+        assert_eq!(eval_in(&mut scripts, "return 1", Protocol::Resp2), ":1");
+    }
+}
+
+#[test]
+fn a_run_may_be_dropped_or_outlive_the_cache() {
+    let mut scripts = Scripts::new();
+    drop(start(&mut scripts, "return redis.call('x')"));
+    let mut run = start(&mut scripts, "while true do end");
+    assert_eq!(run.resume(Resume::Continue), Step::Tick);
+    assert!(eval_in(&mut scripts, "return 1", Protocol::Resp2).starts_with("-BUSY"));
+    drop(run);
+    let mut run = start(&mut scripts, "for i = 1, 150000 do end return 2");
+    assert_eq!(run.resume(Resume::Continue), Step::Tick);
+    scripts.flush();
+    assert_eq!((scripts.len(), scripts.used_memory()), (0, 0));
+    assert_eq!(run.resume(Resume::Continue), Step::Done(b":2\r\n".into()));
+}
+
+#[test]
+fn small_scripts_cannot_demand_much() {
+    let setup = "local loop, wide, big = {}, {}, ('x'):rep(1e6) loop[1] = loop \
+                 for i = 1, 60 do wide = {wide, wide} end \
+                 local long = {} for i = 1, 5000 do long[i] = big end";
+    let mut scripts = Scripts::new();
+    for (body, error) in [
+        ("return loop", "reached lua stack limit"),
+        ("return wide", "the reply repeats the same tables"),
+        ("return long", "the reply exceeds the memory limit"),
+        ("cjson.encode(wide)", "JSON repeats the same tables"),
+        ("cjson.encode(long)", "JSON exceeds the memory limit"),
+        ("cjson.encode_max_depth(1e9) cjson.encode(loop)", "excessive nesting"),
+        ("cjson.decode('[' .. ('[],'):rep(2e6) .. '1]')", "the script exceeds the memory limit"),
+        ("cmsgpack.pack(loop)", "nests deeper"),
+        ("cmsgpack.pack(wide)", "MessagePack repeats the same tables"),
+        ("cmsgpack.unpack(('\\145'):rep(1e5))", "nests deeper"),
+        ("cmsgpack.unpack(big)", "reached lua stack limit"),
+        ("struct.pack(('s'):rep(5000), unpack(long))", "exceeds the memory limit"),
+        ("redis.call(unpack(long))", "the command exceeds the memory limit"),
+        ("big:rep(1e6)", "the script exceeds the memory limit"),
+        ("for i = 1, 1e9 do long[i] = {} end", "the script exceeds the memory limit"),
+        ("big:find(('x?'):rep(3e5))", "pattern too complex"),
+        ("big:gsub('x+', ('%0'):rep(1e5))", "the string exceeds the memory limit"),
+        ("table.insert(long, -2e9, 1)", "position out of bounds"),
+        (
+            "local function f() big:find(('x?'):rep(4990)) string.gsub('a', 'a', f) end f()",
+            "C stack",
+        ),
+        ("local function f() coroutine.wrap(f)() end f()", "C stack overflow"),
+        ("assert(loadstring(('('):rep(1e5)))", "too many syntax levels"),
+    ] {
+        let reply = eval_in(&mut scripts, &format!("{setup} {body}"), Protocol::Resp2);
+        assert!(reply.starts_with("-ERR") && reply.contains(error), "{body}: {reply:.200}");
+        assert!(scripts.used_memory() < LIMIT / 4, "{body}");
+    }
+}
+
+#[test]
+fn bytecode_is_refused() {
+    assert!(eval("\x1bLuaQ").contains("unexpected symbol"));
+    assert!(eval("return select(2, loadstring('\\27LuaQ'))").contains("unexpected symbol"));
+    assert_eq!(eval("return string.dump or ('').dump"), "$-1");
+}
+
+#[test]
+fn nothing_reaches_the_next_script() {
+    let mut scripts = Scripts::new();
+    let mut eval = |source| eval_in(&mut scripts, source, Protocol::Resp2);
+    let seeded = eval("math.randomseed(1) return math.random(2^50)");
+    assert_eq!(eval("math.randomseed(1) return math.random(2^50)"), seeded);
+    eval("math.randomseed(1) KEYS[2] = 1 cjson.encode_number_precision(1) collectgarbage('stop')");
+    assert_ne!(eval("return math.random(2^50)"), seeded);
+    assert_eq!(
+        eval("for i = 1, 1e6 do local t = {} end return #KEYS .. cjson.encode(25)"),
+        "$3 125"
+    );
+}
+
+#[test]
+fn only_scripts_from_eval_are_evicted() {
+    let mut scripts = Scripts::new();
+    let source = |n: usize| format!("return {n}").into_bytes();
+    for n in 0..EVAL_CACHE_LEN + 2 {
+        scripts.load_for_eval(&source(n), LIMIT).unwrap();
+        scripts.load(&source(0), LIMIT).unwrap();
+        scripts.find(&digest_of(&source(1)));
+    }
+    let cached = |n| scripts.find(&digest_of(&source(n)).to_ascii_uppercase()).is_some();
+    assert_eq!([0, 1, 2, 3].map(cached), [true, true, false, true]);
+    assert_eq!(scripts.len(), EVAL_CACHE_LEN + 1);
+}
+
+#[test]
+fn a_shebang_gives_flags() {
+    let flags = |source: &[u8]| Scripts::new().load_for_eval(source, LIMIT).unwrap().flags;
+    assert_eq!(flags(b"return 1"), None);
+    assert_eq!(flags(b"#!lua\r\n"), Some(ScriptFlags::empty()));
+    let both = ScriptFlags::NO_WRITES | ScriptFlags::ALLOW_STALE;
+    assert_eq!(flags(b"#!lua flags=no-writes,allow-stale\n"), Some(both));
+}

@@ -34,6 +34,14 @@ impl Host {
         fits.then_some(()).ok_or(Failure::Plain(OUT_OF_MEMORY))
     }
 
+    /// Runs `work` with `bytes` that Rust holds counted as Lua's.
+    pub fn holding<T>(&self, bytes: usize, work: impl FnOnce() -> T) -> T {
+        self.used_memory.update(|used| used + bytes);
+        let result = work();
+        self.used_memory.update(|used| used - bytes);
+        result
+    }
+
     /// Runs `work` with allocations beyond the limit refused, or allowed.
     pub fn limited<T>(&self, refusing: bool, work: impl FnOnce() -> T) -> T {
         let before = self.refusing.replace(refusing);

@@ -10,8 +10,6 @@ use crate::script::run::count_work;
 use crate::script::to_resp::until_nul;
 
 const READ_ONLY: &str = "Attempt to modify a readonly table";
-/// Lua's matcher recurses once for each repetition in a pattern.
-const MAX_REPETITIONS: usize = 5000;
 /// `table.insert` visits every position from the end down to the one it is given.
 const LEAST_POSITION: i32 = -1000;
 
@@ -22,8 +20,6 @@ pub fn install(lua: Lua) {
         ("_G", &["unpack"], check_unpack),
         ("_G", &["collectgarbage"], keep_collector_settings),
         ("table", &["insert"], check_insert),
-        ("string", &["find"], check_find),
-        ("string", &["match", "gmatch", "gfind", "gsub"], check_pattern),
         ("string", &["rep"], shorten_empty_repeat),
         // A new coroutine's count of instructions starts afresh, and may never come to a lot.
         ("coroutine", &["create", "wrap"], |lua| count_work(lua).map(|()| 0)),
@@ -106,17 +102,6 @@ fn keep_collector_settings(lua: Lua) -> Results {
         lua.replace(1);
     }
     Ok(0)
-}
-
-fn check_find(lua: Lua) -> Results {
-    let plain = lua.is_true(4);
-    if plain { Ok(0) } else { check_pattern(lua) }
-}
-
-fn check_pattern(lua: Lua) -> Results {
-    let pattern = lua.text(2).unwrap_or_default();
-    let repetitions = pattern.iter().filter(|byte| b"?*+-".contains(byte)).count();
-    if repetitions > MAX_REPETITIONS { Err("pattern too complex".into()) } else { Ok(0) }
 }
 
 /// Repeating nothing takes time but no memory, so no limit would end it.

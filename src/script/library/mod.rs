@@ -5,6 +5,7 @@ mod bit;
 mod json;
 mod msgpack;
 mod packed;
+mod pattern;
 mod redis;
 
 use mlua::ffi;
@@ -34,6 +35,9 @@ pub fn install(lua: Lua) {
         lua.set_top(0);
     }
     base::install(lua);
+    lua.field(GLOBALS, "string");
+    pattern::install(lua, lua.top());
+    lua.pop();
     let additions: [(&str, Installer); _] = [
         ("redis", redis::install),
         ("cjson", json::install),

@@ -117,7 +117,9 @@ fn pack(lua: Lua) -> Results {
             Kind::Chars | Kind::Terminated => {
                 let text = lua.string_argument(argument)?;
                 let text = if size == 0 { Some(text) } else { text.get(..size) };
-                output.extend(text.ok_or(Failure::Argument(argument, "string too short".into()))?);
+                // Redis blames the next argument.
+                let too_short = || Failure::Argument(argument + 1, "string too short".into());
+                output.extend(text.ok_or_else(too_short)?);
                 output.extend((kind == Kind::Terminated).then_some(0));
             }
             Kind::Signed | Kind::Unsigned | Kind::Float => {

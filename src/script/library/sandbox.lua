@@ -8,6 +8,9 @@ local function read_only(contents)
   return view
 end
 
+-- For string.gsub, since Rust code reads tables only raw.
+function registry.index(table, key) return table[key] end
+
 string.dump = nil
 os = { clock = os.clock }
 

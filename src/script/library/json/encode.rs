@@ -107,7 +107,10 @@ impl Encoder {
                     self.output.push(b'"');
                 }
                 _ => {
-                    return Err(refusal(lua.type_name(key), "table key must be a number or string"));
+                    return Err(refusal(
+                        lua.type_name(key),
+                        "table key must be a number or string",
+                    ));
                 }
             }
             self.output.push(b':');
