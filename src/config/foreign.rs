@@ -7,9 +7,10 @@ const NO_USERS: &str = "zsetd has one user, who may do everything; requirepass s
 const NO_DISK: &str = "zsetd keeps its data in memory only";
 const NO_REPLICATION: &str = "zsetd has no replication";
 
-/// What Redis's CONFIG REWRITE says of an unrestricted user.
+/// An unrestricted user, as CONFIG REWRITE spells it in Redis and Valkey.
 const OPEN_USER: &[&str] = &[
     "default on nopass sanitize-payload ~* &* +@all",
+    "default on nopass sanitize-payload ~* &* alldbs +@all",
     "default on nopass ~* &* +@all",
     "default on nopass ~* +@all",
 ];
