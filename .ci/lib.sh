@@ -1,10 +1,11 @@
 # shellcheck shell=bash
-# Sourced by the scripts beside it. Moves to the top of the checkout.
+# Sourced by the scripts beside it and by the client suites. Moves to the top of the checkout.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 tools=$PWD/target/ci-tools
-PATH=$PATH:$tools/bin
+export REDIS_BIN=$tools/redis/bin VALKEY_BIN=$tools/valkey/bin
+PATH=$REDIS_BIN:$PATH:$tools/actionlint/bin:$tools/exporter/usr/bin
 
 fail() {
   echo "FAILED: $*" >&2
@@ -25,6 +26,18 @@ await() {
     ((SECONDS < deadline)) || fail "timed out waiting for $what"
     sleep 0.1
   done
+}
+
+# Below the ports that the kernel gives to outgoing connections.
+free_port() {
+  local port
+  while port=$((20000 + RANDOM % 10000)) && [[ -n $(ss -Htan "sport = :$port") ]]; do :; done
+  echo "$port"
+}
+
+# listens PID PORT
+listens() {
+  [[ $(ss -Hltnp "sport = :$2") == *"pid=$1,"* ]]
 }
 
 # expect_leaderboard REDIS_CLI_OPTION...: needs an empty server.
