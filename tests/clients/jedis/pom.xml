@@ -61,6 +61,8 @@
         <version>3.5.2</version>
         <configuration>
           <failIfNoTests>true</failIfNoTests>
+          <!-- The run is too short to repay the optimising compiler. -->
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -103,6 +104,7 @@ class FollowGraphTest extends TestServer {
 
   @Test
   void aWrongPasswordIsRefused() {
+    assumeTrue(PASSWORD != null);
     try (JedisPool strangers = newPool("wrong")) {
       Throwable error = assertThrows(
           JedisException.class, () -> new FollowGraph(strangers).toggle("ann", "bob", NOW));

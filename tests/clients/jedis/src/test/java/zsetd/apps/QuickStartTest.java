@@ -10,8 +10,10 @@ import redis.clients.jedis.Jedis;
 class QuickStartTest extends TestServer {
   @Test
   void showsTheTopOfABoard() {
-    try (Jedis jedis = new Jedis(HOST, port)) {
-      jedis.auth(PASSWORD);
+    try (Jedis jedis = new Jedis(HOST, PORT)) {
+      if (PASSWORD != null) {
+        jedis.auth(PASSWORD);
+      }
       jedis.zadd("board", 120, "ann");
       jedis.zincrby("board", 125, "bob");
       var top = jedis.zrevrangeWithScores("board", 0, 9);
