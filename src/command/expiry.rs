@@ -55,7 +55,8 @@ impl Clock {
 
     /// `deadline` in this clock's terms, to the nearest unit.
     fn amount(self, deadline: Millis, now: Millis) -> i64 {
-        (deadline - self.origin(now)).max(0).saturating_add(self.unit / 2) / self.unit
+        let millis = (deadline - self.origin(now)).max(0);
+        millis / self.unit + i64::from(2 * (millis % self.unit) >= self.unit)
     }
 }
 
