@@ -3,7 +3,7 @@
 //! Equal scores take no room in a block and a new member goes on the end, so this is both smaller
 //! than a hash table of members and nearly as quick. It is also how set algebra must see it.
 
-use super::{Probe, SortedSet, Ties};
+use super::{Builder, Duplicate, Entry, Member, Probe, SortedSet, Ties};
 
 #[derive(Clone, Default)]
 pub struct Set(SortedSet);
@@ -19,6 +19,10 @@ impl Set {
     #[inline]
     pub fn members(&self) -> &SortedSet {
         &self.0
+    }
+
+    pub fn into_members(self) -> SortedSet {
+        self.0
     }
 
     #[inline]
@@ -38,5 +42,25 @@ impl Set {
     #[inline]
     pub fn remove(&mut self, probe: &Probe) -> bool {
         self.0.remove(probe)
+    }
+}
+
+/// Builds a set in bulk from members that may turn out not to be distinct.
+pub struct SetBuilder(Builder);
+
+impl Default for SetBuilder {
+    fn default() -> Self {
+        Self(Builder::new(Ties::NewestLast))
+    }
+}
+
+impl SetBuilder {
+    #[inline]
+    pub fn push(&mut self, member: Member) {
+        self.0.push(Entry { score: Set::SCORE, member });
+    }
+
+    pub fn finish(self) -> Result<Set, Duplicate> {
+        self.0.finish().map(Set)
     }
 }

@@ -23,6 +23,8 @@ use super::Entry;
 use super::memory::{allocation_size, prefetch};
 
 pub const MAX_LEN: usize = 128;
+/// How full a block is made in bulk, so that the next writes don't split it.
+pub const BULK_LEN: usize = MAX_LEN * 7 / 8;
 /// Bounds the bytes that an insertion moves. A longer member gets a block to itself.
 pub const MAX_MEMBER_BYTES: usize = 8 * 1024;
 
@@ -147,6 +149,12 @@ impl Block {
         let start = self.0.heap_ptr().cast::<u8>();
         let size = self.heap_bytes().min(2048);
         (0..size).step_by(64).for_each(|offset| prefetch(start.wrapping_add(offset)));
+    }
+
+    /// Starts loading the reference count, ahead of a clone.
+    #[inline]
+    pub fn prefetch_count(&self) {
+        prefetch(self.0.heap_ptr());
     }
 
     /// At least the bytes of its members, to judge cheaply whether two blocks can merge.

@@ -112,9 +112,20 @@ impl<B> Lane<B> {
         })
     }
 
-    #[cfg(test)]
     pub fn ids(&self) -> impl Iterator<Item = BlockId> {
         std::iter::successors(Some(self.first), |&id| self[id].next())
+    }
+}
+
+impl<B: Clone> Lane<B> {
+    /// A clone for which `prefetch` sees each block some time before it is cloned.
+    pub fn clone_looking_ahead(&self, prefetch: impl Fn(&B)) -> Self {
+        let mut ahead = self.nodes.iter().skip(16);
+        let nodes = self.nodes.iter().map(|(id, node)| {
+            ahead.next().inspect(|(_, node)| prefetch(&node.block));
+            (id, node.clone())
+        });
+        Self { nodes: nodes.collect(), ..*self }
     }
 }
 

@@ -7,6 +7,7 @@
 //! A member is found through the index and ranked by climbing, with no comparison of keys. So the
 //! order of equal scores is decided by [`Ties`] on insertion, and nothing else depends on it.
 
+mod bulk;
 #[cfg(test)]
 mod check;
 mod express;
@@ -31,7 +32,6 @@ pub struct Position {
     pub row: usize,
 }
 
-#[derive(Clone)]
 pub struct SkipList {
     bottom: Lane<Block>,
     /// From the lowest express lane to the top one, which has a single block.
@@ -40,6 +40,14 @@ pub struct SkipList {
     len: u32,
     /// The size of the bottom lane's blocks.
     block_bytes: usize,
+}
+
+impl Clone for SkipList {
+    /// Clients wait for this, and most of it is one cache miss for each block's reference count.
+    fn clone(&self) -> Self {
+        let bottom = self.bottom.clone_looking_ahead(Block::prefetch_count);
+        Self { bottom, express: self.express.clone(), index: self.index.clone(), ..*self }
+    }
 }
 
 impl SkipList {
@@ -76,6 +84,11 @@ impl SkipList {
     #[inline]
     pub fn view(&self, block: BlockId) -> View<'_> {
         self.bottom[block].block.view()
+    }
+
+    /// In ascending order.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.bottom.ids().map(|id| &self.bottom[id].block)
     }
 
     /// The block that follows `block` when walking in `direction`.

@@ -1,4 +1,4 @@
-//! Splitting, merging and appending blocks.
+//! Splitting and merging blocks.
 
 use std::mem;
 use std::ops::Range;
@@ -6,11 +6,11 @@ use std::ops::Range;
 use super::express::{Boundary, Express, MAX_SLOTS, Slot};
 use super::lane::{Above, BlockId, Lane};
 use super::{Position, SkipList};
+use crate::collections::Entry;
 use crate::collections::block::{Block, MAX_LEN, MAX_MEMBER_BYTES};
-use crate::collections::{Entry, Hash};
 
 /// How many of the first `wanted` entries go into one block.
-fn fitting_len(entries: &[Entry], wanted: usize) -> usize {
+pub(super) fn fitting_len(entries: &[Entry], wanted: usize) -> usize {
     let mut len = wanted.min(entries.len());
     while !Block::can_hold(&entries[..len]) {
         len /= 2;
@@ -29,29 +29,6 @@ fn leaves_room(merged: usize, max: usize) -> bool {
 }
 
 impl SkipList {
-    /// Adds absent members that are in order and belong after all the present ones.
-    pub fn append(&mut self, mut entries: &[Entry], mut hashes: &[Hash]) {
-        while !entries.is_empty() {
-            let len = fitting_len(entries, MAX_LEN * 7 / 8);
-            let (run, run_hashes) = (&entries[..len], &hashes[..len]);
-            run_hashes.iter().for_each(|&hash| self.index.0.prefetch(hash));
-            let tags: Vec<u8> = run_hashes.iter().map(|hash| hash.tag()).collect();
-            let packed = Block::pack(run, &tags);
-
-            let mut block = self.bottom.last();
-            let view = self.view(block);
-            let boundary =
-                view.len().checked_sub(1).map(|last| Boundary::between(view.entry(last), run[0]));
-            self.add_to_counts(block, len as i32);
-            match boundary {
-                Some(boundary) => block = self.link_after(block, boundary, packed, len),
-                None => self.edit(block, |block| *block = packed),
-            }
-            run_hashes.iter().for_each(|&hash| self.index.0.insert(hash, block));
-            (entries, hashes) = (&entries[len..], &hashes[len..]);
-        }
-    }
-
     /// Spreads a full block and one more entry, which is already counted, over several blocks.
     /// Returns the one that got the entry.
     #[cold]
@@ -86,7 +63,7 @@ impl SkipList {
     }
 
     /// Links a new bottom block, which takes over `count` members from the count of `left`.
-    fn link_after(
+    pub(super) fn link_after(
         &mut self,
         left: BlockId,
         boundary: Boundary,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Form, SortedSet};
-use crate::collections::block::View;
+use crate::collections::block::{Block, View};
 use crate::collections::skiplist::{BlockId, SkipList};
 use crate::collections::{Entry, Member};
 
@@ -61,6 +61,20 @@ impl SortedSet {
 
     pub fn iter(&self) -> Entries<'_> {
         self.range(0..self.len(), Direction::Ascending)
+    }
+
+    /// Visits every entry in ascending order. Lets go of the index at once and of each block once
+    /// it is visited, so that a clone that is being saved keeps less and less alive.
+    pub fn consume<E>(self, mut visit: impl FnMut(Entry) -> Result<(), E>) -> Result<(), E> {
+        let mut visit_block = |block: Block| block.view().all().try_for_each(&mut visit);
+        match self.form {
+            Form::Compact(block) => visit_block(block),
+            Form::Large(list) => {
+                let blocks: Vec<Block> = list.blocks().cloned().collect();
+                drop(list);
+                blocks.into_iter().try_for_each(visit_block)
+            }
+        }
     }
 
     /// The entry with this rank, which must exist.

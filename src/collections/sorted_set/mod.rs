@@ -1,12 +1,15 @@
 //! The sorted set: one block while it is small, and a skiplist with a member index after that.
 
+mod builder;
 mod entries;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
 
+pub use builder::{Builder, Duplicate};
 pub use entries::Direction;
+use triomphe::Arc;
 
 use super::block::{Block, MAX_LEN};
 use super::member::{AmongEquals, Cut, partition_point};
@@ -20,6 +23,8 @@ const COMPACT_AGAIN_LEN: usize = MAX_LEN / 2;
 const CACHED_LEN: usize = 20_000;
 
 /// Ranks count from 0 in ascending order. Scores are never NaN, and -0 is stored as 0.
+///
+/// A clone takes constant time. The first write after it copies the lanes, but not their blocks.
 #[derive(Clone)]
 pub struct SortedSet {
     form: Form,
@@ -29,7 +34,7 @@ pub struct SortedSet {
 enum Form {
     Compact(Block),
     /// Never empty.
-    Large(Box<SkipList>),
+    Large(Arc<SkipList>),
 }
 
 impl Default for SortedSet {
@@ -59,7 +64,7 @@ impl SortedSet {
             list.append(&entries, &hashes);
             (entries, hashes) = next_batch();
         }
-        Self { form: Form::Large(Box::new(list)) }
+        Self { form: Form::Large(Arc::new(list)) }
     }
 
     #[inline]
@@ -198,8 +203,10 @@ impl SortedSet {
         };
         let (score, position) = (score + 0.0, found.map(|(position, _)| position));
         match (&mut self.form, position) {
-            (Form::Large(list), Some(position)) => list.rescore(position, probe, score, ties),
-            (Form::Large(list), None) => list.insert(probe, score, ties),
+            (Form::Large(list), Some(position)) => {
+                Arc::make_mut(list).rescore(position, probe, score, ties)
+            }
+            (Form::Large(list), None) => Arc::make_mut(list).insert(probe, score, ties),
             (Form::Compact(block), _) => {
                 if let Some(Position { row, .. }) = position {
                     block.remove(row..row + 1);
@@ -214,14 +221,14 @@ impl SortedSet {
     }
 
     #[cold]
-    fn enlarge(block: &Block, probe: &Probe, score: f64, ties: Ties) -> Box<SkipList> {
+    fn enlarge(block: &Block, probe: &Probe, score: f64, ties: Ties) -> Arc<SkipList> {
         let entries: Vec<Entry> = block.view().all().collect();
         let hashes: Vec<Hash> =
             entries.iter().map(|entry| Probe::from(entry.member).hash()).collect();
-        let mut list = Box::new(SkipList::with_capacity(entries.len()));
+        let mut list = SkipList::with_capacity(entries.len());
         list.append(&entries, &hashes);
         list.insert(probe, score, ties);
-        list
+        Arc::new(list)
     }
 
     /// Returns whether the member was there.
@@ -232,7 +239,7 @@ impl SortedSet {
         };
         match &mut self.form {
             Form::Compact(block) => block.remove(position.row..position.row + 1),
-            Form::Large(list) => list.remove(position, probe.hash()),
+            Form::Large(list) => Arc::make_mut(list).remove(position, probe.hash()),
         }
         self.compact_if_small();
         true
@@ -242,7 +249,7 @@ impl SortedSet {
         match &mut self.form {
             _ if ranks.is_empty() => return,
             Form::Large(list) if ranks.len() == list.len() => *self = Self::default(),
-            Form::Large(list) => list.remove_range(ranks),
+            Form::Large(list) => Arc::make_mut(list).remove_range(ranks),
             Form::Compact(block) => block.remove(ranks),
         }
         self.compact_if_small();
