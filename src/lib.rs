@@ -10,6 +10,7 @@ mod engine;
 mod glob;
 mod integer;
 mod keyspace;
+mod rdb;
 mod resp;
 mod script;
 mod server;

@@ -1,6 +1,7 @@
 //! Every error that a command can answer with, in Redis's words.
 
 use crate::keyspace::WrongType;
+use crate::rdb::PayloadError;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
@@ -129,6 +130,16 @@ pub enum Error {
     ExpireNxConflict,
     #[error("ERR GT and LT options at the same time are not compatible")]
     ExpireGtWithLt,
+
+    // RESTORE.
+    #[error("BUSYKEY Target key name already exists.")]
+    BusyKey,
+    #[error("ERR Invalid {0} value, must be >= 0")]
+    NegativeValue(&'static str),
+    #[error("ERR Invalid FREQ value, must be >= 0 and <= 255")]
+    InvalidFrequency,
+    #[error("ERR {0}")]
+    Payload(PayloadError),
 }
 
 impl From<WrongType> for Error {

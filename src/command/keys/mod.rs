@@ -2,10 +2,12 @@
 
 mod browse;
 mod remove;
+mod serialize;
 mod transfer;
 
 use browse::{Exists, List, Random, Scan, Size, Type};
 use remove::{Delete, Flush};
+use serialize::{Dump, Restore};
 use transfer::{Copy, Move, Rename, Swap};
 
 use super::{Keys, family};
@@ -50,6 +52,14 @@ family! {
     }
     Move(Move<'a>) {
         "move" 3 [WRITE FAST] Keys::ONE => Move::parse, "key db", "Moves a key to another database.";
+    }
+    Dump(Dump<'a>) {
+        "dump" 2 [READONLY] Keys::ONE => Dump::parse, "key", "Serializes a value in Redis's format.";
+    }
+    Restore(Restore<'a>) {
+        "restore" -4 [WRITE DENYOOM] Keys::ONE => Restore::parse,
+            "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+            "Creates a key from what DUMP gave, here or in Redis or Valkey.";
     }
     Swap(Swap) {
         "swapdb" 3 [WRITE FAST] Keys::NONE => Swap::parse, "index1 index2", "Exchanges two databases.";

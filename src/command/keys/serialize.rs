@@ -1,0 +1,78 @@
+//! DUMP and RESTORE.
+
+use crate::command::args::integer;
+use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::Millis;
+use crate::rdb;
+
+pub struct Dump<'a>(Arg<'a>);
+
+impl<'a> Dump<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        args.required().map(Self)
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        let record = keyspace.record(self.0);
+        reply.optional(record, |reply, record| reply.bulk(rdb::dump(&record.value)));
+        Ok(())
+    }
+}
+
+pub struct Restore<'a> {
+    key: Arg<'a>,
+    /// Stays text, since Redis checks it only after it has looked for the key.
+    ttl: Arg<'a>,
+    payload: Arg<'a>,
+    replaces: bool,
+    is_absolute: bool,
+}
+
+impl<'a> Restore<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        let (key, ttl, payload) = (args.required()?, args.required()?, args.required()?);
+        let mut restore = Self { key, ttl, payload, replaces: false, is_absolute: false };
+        // These two guide eviction, which zsetd doesn't do. They are only checked.
+        let (mut has_idle_time, mut has_frequency) = (false, false);
+        while !args.is_empty() {
+            if args.keyword("REPLACE") {
+                restore.replaces = true;
+            } else if args.keyword("ABSTTL") {
+                restore.is_absolute = true;
+            } else if !has_frequency && args.option("IDLETIME", 1) {
+                u64::try_from(args.integer()?).map_err(|_| Error::NegativeValue("IDLETIME"))?;
+                has_idle_time = true;
+            } else if !has_idle_time && args.option("FREQ", 1) {
+                u8::try_from(args.integer()?).map_err(|_| Error::InvalidFrequency)?;
+                has_frequency = true;
+            } else {
+                return Err(Error::Syntax);
+            }
+        }
+        Ok(restore)
+    }
+
+    fn deadline(&self, now: Millis) -> Result<Option<Millis>> {
+        match integer(self.ttl)? {
+            ..0 => Err(Error::NegativeValue("TTL")),
+            0 => Ok(None),
+            ttl if self.is_absolute => Ok(Some(ttl)),
+            ttl => now.checked_add(ttl).map(Some).ok_or(Error::InvalidExpireTime("restore")),
+        }
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        if !self.replaces && keyspace.record(self.key).is_some() {
+            return Err(Error::BusyKey);
+        }
+        let deadline = self.deadline(keyspace.now)?;
+        let value = rdb::restore(self.payload).map_err(Error::Payload)?;
+        if deadline.is_some_and(|deadline| deadline <= keyspace.now) {
+            keyspace.remove(self.key);
+        } else {
+            keyspace.store(self.key, value, deadline);
+        }
+        reply.ok();
+        Ok(())
+    }
+}

@@ -1,0 +1,55 @@
+//! What DUMP gives and RESTORE takes: a tag, a value, the format's version and a checksum.
+
+use super::decode::{self, Decoded};
+use super::encode;
+use super::format::{Dialect, WRITTEN_VERSION, checksum, opcode};
+use super::input::Input;
+use crate::collections::Ties;
+use crate::keyspace::Value;
+
+/// The first two are in Redis's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PayloadError {
+    #[error("DUMP payload version or checksum are wrong")]
+    Footer,
+    #[error("Bad data format")]
+    Damaged,
+    #[error("DUMP payload holds a type that zsetd doesn't have: {0}")]
+    Foreign(&'static str),
+}
+
+fn checksum_of(bytes: &[u8]) -> [u8; 8] {
+    let mut checksum = checksum();
+    checksum.update(bytes);
+    checksum.finalize().to_le_bytes()
+}
+
+pub fn dump(value: &Value) -> Vec<u8> {
+    let mut payload = vec![encode::tag_of(value)];
+    encode::value(&mut payload, value.clone()).expect("a vector takes every write");
+    payload.extend(WRITTEN_VERSION.to_le_bytes());
+    payload.extend(checksum_of(&payload));
+    payload
+}
+
+/// The tag and the value, if the version and the checksum are right. A checksum of 0 means none.
+fn verified(payload: &[u8]) -> Option<(&[u8], Dialect)> {
+    let (summed, &stored) = payload.split_last_chunk()?;
+    let (body, &version) = summed.split_last_chunk()?;
+    let dialect = Dialect::of(u16::from_le_bytes(version))?;
+    (stored == [0; 8] || stored == checksum_of(summed)).then_some((body, dialect))
+}
+
+pub fn restore(payload: &[u8]) -> Result<Value, PayloadError> {
+    let (body, dialect) = verified(payload).ok_or(PayloadError::Footer)?;
+    let (&tag, encoded) = body.split_first().ok_or(PayloadError::Damaged)?;
+    if (tag, dialect) == (opcode::KEY_METADATA, Dialect::Redis) {
+        return Err(PayloadError::Foreign("module metadata"));
+    }
+    let mut input = Input::new(encoded);
+    match decode::value(&mut input, tag, dialect, Ties::ByMember) {
+        Ok(Decoded::Value(value)) if input.offset() == encoded.len() as u64 => Ok(value),
+        Ok(Decoded::Foreign(kind)) => Err(PayloadError::Foreign(kind)),
+        _ => Err(PayloadError::Damaged),
+    }
+}
