@@ -10,6 +10,8 @@ mod packed;
 mod payload;
 mod reader;
 mod skip;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub use error::Error;

@@ -191,6 +191,53 @@ fn a_set_built_in_bulk_takes_further_writes() {
 }
 
 #[test]
+fn the_builder_takes_any_order_and_finds_duplicates() {
+    for (seed, writes) in (0..75).zip([1, 100, 120, 140, 1_000, 300, 113].into_iter().cycle()) {
+        let mut trial = Trial::new(seed, [Ties::ByMember, Ties::NewestLast][seed % 2]);
+        (0..writes).for_each(|_| trial.write());
+        let mut arrivals = trial.model.clone();
+        match seed / 25 {
+            0 => {}
+            1 => arrivals.reverse(),
+            _ => trial.rng.shuffle(&mut arrivals),
+        }
+        let ties = trial.ties;
+        let build = |arrivals: &[_]| {
+            let mut builder = Builder::new(ties);
+            arrivals.iter().for_each(|entry| builder.push(as_entry(entry)));
+            builder.finish()
+        };
+        if ties == Ties::NewestLast {
+            trial.model = arrivals.clone();
+            trial.model.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap());
+        }
+        trial.set = build(&arrivals).unwrap();
+        trial.check();
+        (0..100).for_each(|_| trial.write());
+        trial.check();
+
+        let at = trial.rng.usize(..arrivals.len());
+        let (score, member) = arrivals[at].clone();
+        arrivals.insert(at, (if trial.rng.bool() { score } else { 5.0 }, member));
+        assert!(build(&arrivals).is_err());
+    }
+}
+
+#[test]
+fn clones_taken_between_writes_keep_their_entries() {
+    let mut trial = Trial::new(0, Ties::ByMember);
+    for _ in 0..20 {
+        let (clone, model) = (trial.set.clone(), trial.model.clone());
+        (0..300).for_each(|_| trial.write());
+        trial.remove_range();
+        trial.check();
+        let mut expected = model.iter().map(as_entry);
+        let same = clone.consume(|entry| (expected.next() == Some(entry)).then_some(()).ok_or(()));
+        assert_eq!((same, expected.next()), (Ok(()), None));
+    }
+}
+
+#[test]
 fn a_scan_misses_nobody_while_scores_change() {
     let mut trial = Trial::new(0, Ties::ByMember);
     (0..1_000).for_each(|_| trial.write());
