@@ -20,4 +20,4 @@ EXPOSE 6379
 HEALTHCHECK --interval=10s --timeout=5s CMD ["/zsetd", "ping"]
 # Flags given to `docker run` come after these and override them.
 # To set a password and keep it out of the process list, use ZSETD_REQUIREPASS.
-ENTRYPOINT ["/zsetd", "--bind", "0.0.0.0", "--dir", "/data"]
+ENTRYPOINT ["/zsetd", "--bind", "0.0.0.0", "--protected-mode", "no", "--dir", "/data"]

@@ -1,5 +1,23 @@
 //! Redis's glob patterns: `*`, `?`, `[a-z]`, `[^abc]` and `\` to escape.
 
+/// Matching may read this much of a pattern again for each byte of a text.
+pub const MAX_WILD_LEN: usize = 1024;
+
+#[derive(Debug)]
+pub struct TooLong;
+
+/// Admits a client's pattern if matching it takes time in proportion to the text.
+pub fn checked(pattern: &[u8]) -> Result<&[u8], TooLong> {
+    let mut rest = pattern;
+    loop {
+        rest = match rest {
+            [] | [b'*' | b'[', ..] => break,
+            [b'\\', _, after @ ..] | [_, after @ ..] => after,
+        };
+    }
+    if rest.len() <= MAX_WILD_LEN { Ok(pattern) } else { Err(TooLong) }
+}
+
 /// Takes at most the product of the two lengths, since only the latest `*` is ever retried.
 pub fn matches(mut pattern: &[u8], mut text: &[u8]) -> bool {
     let mut retry: Option<(&[u8], &[u8])> = None;

@@ -14,6 +14,7 @@ mod rdb;
 mod resp;
 mod script;
 mod server;
+mod storage;
 
 pub use config::{Config, ConfigError};
 pub use server::{Server, StartError};
@@ -24,9 +25,12 @@ pub mod internal {
     pub use crate::cli::main;
     pub use crate::collections::{Direction, Probe, SortedSet, Ties};
     pub use crate::config::setting_list;
-    pub use crate::engine::{ClientId, Engine, Host, Link, Next, Peer, Usage, command_list};
+    pub use crate::engine::{
+        ClientId, Engine, Host, Link, Next, Peer, Receipt, Usage, command_list,
+    };
     pub use crate::resp::inline::split_words;
     pub use crate::resp::{Limits, Reply, Scanned, Scanner};
+    pub use crate::storage::{Disk, File, Job, Storage, Verdict, check};
 }
 
 #[cfg(doctest)]

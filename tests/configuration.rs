@@ -85,13 +85,12 @@ fn a_stock_file_starts_it_and_one_line_names_what_is_ignored() {
             ("maxmemory", "2097152"),
             ("maxmemory-policy", "noeviction"),
             ("replica-read-only", "no"),
-            ("client-output-buffer-limit", "normal 0 0 0 pubsub 9 8 7"),
+            ("client-output-buffer-limit", "normal 0 0 0 slave 268435456 0 0 pubsub 9 0 0"),
         ],
     );
     server.signal("TERM");
     let log = server.finish();
-    let ignored = "no effect here: client-output-buffer-limit, hz, masterauth, maxmemory, \
-        protected-mode, replica-read-only, save\n";
+    let ignored = "no effect here: hz, masterauth, replica-read-only\n";
     assert!(log.contains(ignored) && !log.contains("sesame"), "{log}");
 }
 
@@ -158,7 +157,6 @@ fn a_bad_line_is_named_with_its_cause_and_without_its_password() {
         ("cluster-enabled yes", "cluster-enabled: zsetd has no cluster mode"),
         ("loadmodule json.so", "loadmodule: zsetd has no modules"),
         ("slaveof 127.0.0.1 1", "slaveof: zsetd has no replication"),
-        ("protected-mode yes\nbind *", "protected-mode: zsetd would let in anyone"),
     ] {
         // `ping` reads the same settings, and starts no server if a check fails to refuse them.
         let folder = Folder::with(format!("# First.\r\n{line}\n"));
@@ -181,7 +179,7 @@ fn set_changes_all_or_nothing() {
         ("dir", "/", "can't set protected config"),
         ("dbfilename", "x", "can't set protected config"),
         ("logfile", "x", "can't set immutable config"),
-        ("appendonly", "yes", "zsetd keeps its data in memory only"),
+        ("cluster-enabled", "yes", "can't set immutable config"),
     ] {
         assert_eq!(
             config(&mut client, &["SET", "timeout", "100", name, value]).unwrap_err(),
@@ -198,7 +196,7 @@ fn set_changes_all_or_nothing() {
 #[test]
 fn rewrite_changes_only_what_differs() {
     let folder = Folder::with("");
-    let kept = "\u{feff}# Größe\r\nPORT 0\r\nsave 900 1\r\nscript-memory-limit 2mb\r\n";
+    let kept = "\u{feff}# Größe\r\nPORT 0\r\nhz 5\r\nappendonly no\r\nscript-memory-limit 2mb\r\n";
     let old = "  timeout 10\r\nmaxclients 10\r\ntimeout 20\r\ninclude more.conf\r\ndir data";
     folder.write("data/real.conf", [kept, old].concat());
     folder.write("more.conf", "maxclients 20");
@@ -224,11 +222,11 @@ fn rewrite_changes_only_what_differs() {
 
 #[test]
 fn rewrite_leaves_out_the_password_from_the_environment() {
-    let folder = Folder::with("port 0\nrequirepass file\n");
+    let folder = Folder::with("port 0\nappendonly no\nrequirepass file\n");
     let (_server, mut client) =
         start(folder.zsetd().env("ZSETD_REQUIREPASS", "sesame"), Some("sesame"));
     config(&mut client, &["REWRITE"]).unwrap();
-    assert_eq!(folder.read("redis.conf"), "port 0\nrequirepass file\n");
+    assert_eq!(folder.read("redis.conf"), "port 0\nappendonly no\nrequirepass file\n");
 }
 
 #[test]

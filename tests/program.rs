@@ -21,14 +21,14 @@ fn bad_flags_give_one_line_that_says_what_to_do() {
         (&["--colour", "red"], "--help lists them"),
         (&["--timeout", "--port", "0"], "--timeout: a value is missing"),
         (&["--requirepass", "two", "words"], "--requirepass: it takes one value"),
-        (&["--save", "900", "1"], "in memory only"),
+        (&["--save", "900"], "groups of seconds and changes"),
         (&["--replicaof", "127.0.0.1", "1"], "no replication"),
         (&["--logfile", "/no/such/folder/log"], "can't open logfile"),
         (&["--daemonize", "yes", "--port", &port], "choose another --port"),
         (&["--timeout", "0", "missing.conf"], "can't read \"missing.conf\""),
         (&["--loglevel", "loud"], "debug, verbose, notice"),
         (&["--dir", "/no/such/folder"], "create it"),
-        (&["--appendonly", "yes"], "in memory only"),
+        (&["--dbfilename", "../dump.rdb"], "without a path"),
     ] {
         let line = refusal(zsetd().args(flags));
         assert!(line.contains(advice) && line.lines().count() == 1, "{flags:?}: {line}");

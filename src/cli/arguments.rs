@@ -13,10 +13,19 @@ use crate::config::{Flag, Setting, Traits, flag_list};
 pub enum Task {
     Serve,
     Ping,
+    Check,
+    Repair,
 }
 
-const SUBCOMMANDS: &[(&str, Task, &str)] =
-    &[("ping", Task::Ping, "Exits with 0 if the server that these settings describe answers")];
+const SUBCOMMANDS: &[(&str, Task, &str)] = &[
+    ("ping", Task::Ping, "Exits with 0 if the server that these settings describe answers"),
+    ("check", Task::Check, "Reads the data folder as a start would, and changes nothing"),
+    (
+        "repair",
+        Task::Repair,
+        "Cuts a damaged log off at the damage, and keeps the original beside it",
+    ),
+];
 
 pub struct Arguments {
     pub task: Task,

@@ -31,6 +31,8 @@ pub fn start(config: &mut Config) -> Outcome {
         }
     };
     let lines = tracing_subscriber::fmt().with_max_level(Level::TRACE).with_target(false);
+    // On a full disk the log fails too, and saying so on standard error could panic.
+    let lines = lines.log_internal_errors(false);
     let filter = dynamic_filter_fn(|event, _| is_written(*event.level()));
     lines.with_writer(writer).finish().with(filter).init();
     Ok(())

@@ -7,8 +7,9 @@ mod process;
 
 use std::env::{self, VarError};
 use std::error::Error;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use arguments::{Arguments, Task};
 use process::Process;
@@ -17,7 +18,9 @@ use tracing::warn;
 
 use crate::Config;
 use crate::config::Loader;
+use crate::keyspace::Millis;
 use crate::server::Bound;
+use crate::storage::{Folder, check};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -39,7 +42,25 @@ fn run() -> Outcome {
     match task {
         Task::Serve => serve(config, &ignored),
         Task::Ping => ping::run(&config),
+        Task::Check => report(check::check(&open_folder(&config)?, &config)?),
+        Task::Repair => {
+            let now = SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as Millis;
+            report(check::repair(&open_folder(&config)?, &config, now)?)
+        }
     }
+}
+
+fn report(line: String) -> Outcome {
+    Ok(writeln!(io::stdout(), "{line}")?)
+}
+
+fn open_folder(config: &Config) -> Outcome<Folder> {
+    Folder::open(config.folder()).map_err(|error| folder_error(config, &error))
+}
+
+fn folder_error(config: &Config, error: &io::Error) -> Box<dyn Error> {
+    let dir = config.folder().display();
+    format!("can't use the folder {dir}: {error}; create it, or choose another --dir").into()
 }
 
 /// An empty one counts as unset, so that a template's blank can't switch off the file's password.
@@ -51,10 +72,8 @@ fn environment_password() -> Outcome<Option<String>> {
 }
 
 fn serve(mut config: Config, ignored: &[&str]) -> Outcome {
-    env::set_current_dir(&config.dir).map_err(|error| {
-        let dir = config.dir.display();
-        format!("can't use the folder {dir}: {error}; create it, or choose another --dir")
-    })?;
+    env::set_current_dir(config.folder()).map_err(|error| folder_error(&config, &error))?;
+    process::allow_descriptors(config.maxclients);
     log::start(&mut config)?;
     if !ignored.is_empty() {
         warn!("these Redis settings have no effect here: {}", ignored.join(", "));
@@ -62,13 +81,14 @@ fn serve(mut config: Config, ignored: &[&str]) -> Outcome {
     let mut process = Process::new(&config);
     let bound = Bound::new(config)?;
     process.detach().map_err(|error| format!("can't go into the background: {error}"))?;
-    // Whoever hears that the server is ready may signal it at once.
-    Ok(bound.run(|| stop_signal().and_then(|stop| process.announce().map(|()| stop)))?)
+    Ok(bound.run(stop_signals, || process.announce())?)
 }
 
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+fn stop_signals() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // A limit on file sizes then fails the write, as a full disk does, rather than ending the process.
+    drop(signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?);
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

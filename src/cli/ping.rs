@@ -18,7 +18,7 @@ const MAX_ANSWER: u64 = 1024;
 pub fn run(config: &Config) -> Outcome {
     let (name, address) = match &config.unixsocket {
         Some(path) if config.port == 0 => {
-            let path = config.dir.join(path);
+            let path = config.folder().join(path);
             (path.display().to_string(), SockAddr::unix(path)?)
         }
         _ => {

@@ -1,5 +1,6 @@
 //! Every error that a command can answer with, in Redis's words.
 
+use crate::glob;
 use crate::keyspace::WrongType;
 use crate::rdb::PayloadError;
 
@@ -18,6 +19,14 @@ pub enum Error {
     Syntax,
     #[error("WRONGTYPE Operation against a key holding the wrong kind of value")]
     WrongType,
+    #[error("ERR a pattern may have at most {0} bytes from its first * or [ on")]
+    PatternTooLong(usize),
+    #[error(
+        "ERR the command ran, but its reply is left out: the transaction's replies are over {0} MiB"
+    )]
+    TransactionReplyTooLarge(usize),
+    #[error("ERR the command ran, but its reply is larger than script-memory-limit")]
+    ScriptReplyTooLarge,
 
     // Numbers.
     #[error("ERR value is not an integer or out of range")]
@@ -66,6 +75,8 @@ pub enum Error {
     NegativeLimit,
     #[error("ERR a negative count may ask for at most {0} MiB of members")]
     SampleTooLarge(usize),
+    #[error("ERR keys that are named again may add at most {0} members to the input")]
+    TooManyRepeats(usize),
 
     // Geo.
     #[error("ERR invalid longitude,latitude pair {0}")]
@@ -145,6 +156,12 @@ pub enum Error {
 impl From<WrongType> for Error {
     fn from(_: WrongType) -> Self {
         Self::WrongType
+    }
+}
+
+impl From<glob::TooLong> for Error {
+    fn from(_: glob::TooLong) -> Self {
+        Self::PatternTooLong(glob::MAX_WILD_LEN)
     }
 }
 

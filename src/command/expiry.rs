@@ -7,13 +7,13 @@ use crate::keyspace::Millis;
 family! {
     Expiry "generic";
     Expire(Expire<'a>) {
-        "expire" -3 [WRITE FAST] Keys::ONE => |args| Expire::parse(args, Clock::SECONDS),
+        "expire" -3 [WRITE FAST RESTATES_DEADLINE] Keys::ONE => |args| Expire::parse(args, Clock::SECONDS),
             "key seconds [NX|XX|GT|LT]", "Deletes a key after some seconds.";
-        "pexpire" -3 [WRITE FAST] Keys::ONE => |args| Expire::parse(args, Clock::MILLIS),
+        "pexpire" -3 [WRITE FAST RESTATES_DEADLINE] Keys::ONE => |args| Expire::parse(args, Clock::MILLIS),
             "key milliseconds [NX|XX|GT|LT]", "Deletes a key after some milliseconds.";
-        "expireat" -3 [WRITE FAST] Keys::ONE => |args| Expire::parse(args, Clock::UNIX_SECONDS),
+        "expireat" -3 [WRITE FAST RESTATES_DEADLINE] Keys::ONE => |args| Expire::parse(args, Clock::UNIX_SECONDS),
             "key unix-seconds [NX|XX|GT|LT]", "Deletes a key at a Unix time.";
-        "pexpireat" -3 [WRITE FAST] Keys::ONE => |args| Expire::parse(args, Clock::UNIX_MILLIS),
+        "pexpireat" -3 [WRITE FAST RESTATES_DEADLINE] Keys::ONE => |args| Expire::parse(args, Clock::UNIX_MILLIS),
             "key unix-milliseconds [NX|XX|GT|LT]", "Deletes a key at a Unix time in milliseconds.";
     }
     Deadline(Deadline<'a>) {

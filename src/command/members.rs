@@ -1,17 +1,22 @@
 //! What sets and sorted sets share: writing members into replies, and drawing random ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::ptr;
 
 use fastrand::Rng;
 
 use super::{Args, Error, Result};
-use crate::collections::{Entry, Member, SortedSet};
+use crate::collections::algebra::Input;
+use crate::collections::{Direction, Entry, Member, SortedSet};
 use crate::resp::Reply;
 
 /// Repeats are the one way for a short request on a small key to demand a huge reply.
 const MAX_SAMPLE_MIB: usize = 32;
 /// About what a reply spends on an item besides its bytes, its score included.
 const ITEM_OVERHEAD: usize = 24;
+/// Set algebra reads a set again each time that it is named, which costs a request a few bytes.
+const MAX_REPEATED_MEMBERS: usize = 10_000_000;
 
 #[inline]
 pub fn write_member(reply: &mut Reply, member: Member) {
@@ -28,17 +33,92 @@ pub fn write_entries<'a>(
     entries: impl ExactSizeIterator<Item = Entry<'a>>,
     with_scores: bool,
 ) {
-    if with_scores {
-        reply.pairs(entries.len());
-        for entry in entries {
-            reply.pair();
-            write_member(reply, entry.member);
-            reply.double(entry.score);
-        }
-    } else {
-        reply.array(entries.len());
-        entries.for_each(|entry| write_member(reply, entry.member));
+    write_list_header(reply, entries.len(), with_scores);
+    entries.for_each(|entry| write_entry(reply, entry, with_scores, write_member));
+}
+
+#[inline]
+fn write_list_header(reply: &mut Reply, len: usize, with_scores: bool) {
+    if with_scores { reply.pairs(len) } else { reply.array(len) }
+}
+
+#[inline]
+fn write_entry(
+    reply: &mut Reply,
+    entry: Entry,
+    with_score: bool,
+    write_member: impl FnOnce(&mut Reply, Member),
+) {
+    if with_score {
+        reply.pair();
     }
+    write_member(reply, entry.member);
+    if with_score {
+        reply.double(entry.score);
+    }
+}
+
+/// Like [`write_entries`] for a range of ascending ranks, which may be of any size.
+#[inline]
+pub fn write_range(
+    reply: &mut Reply,
+    set: &SortedSet,
+    ranks: Range<usize>,
+    direction: Direction,
+    with_scores: bool,
+) {
+    write_list_header(reply, ranks.len(), with_scores);
+    stream_range(reply, set, ranks, direction, with_scores);
+}
+
+/// The items of [`write_range`], without a header.
+#[inline]
+pub fn stream_range(
+    reply: &mut Reply,
+    set: &SortedSet,
+    mut ranks: Range<usize>,
+    direction: Direction,
+    with_scores: bool,
+) {
+    reply.stream(set, SortedSet::heap_bytes, move |set, reply, until| {
+        let mut entries = set.range(ranks.clone(), direction);
+        while reply.len() < until
+            && let Some(entry) = entries.next()
+        {
+            let rank = match direction {
+                Direction::Ascending => ranks.next(),
+                Direction::Descending => ranks.next_back(),
+            };
+            write_entry(reply, entry, with_scores, |reply, member| match member {
+                Member::Text { head, tail } if !reply.has_room_for(tail.len()) => {
+                    write_long_member(reply, head, set, rank.expect("each entry has a rank"))
+                }
+                _ => write_member(reply, member),
+            });
+        }
+        ranks.is_empty()
+    });
+}
+
+#[cold]
+fn write_long_member(reply: &mut Reply, head: &[u8], set: &SortedSet, rank: usize) {
+    reply.stream_bulk(head, set, SortedSet::heap_bytes, move |set| match set.at(rank).member {
+        Member::Text { tail, .. } => tail,
+        Member::Integer(_) => unreachable!("an integer is short"),
+    });
+}
+
+/// Refuses set algebra that names large sets over and over.
+pub fn limit_repeats(inputs: &[Input]) -> Result {
+    let (sets, mut seen) = (inputs.iter().map(|input| input.set), HashSet::new());
+    let is_too_much = |members: usize| members > MAX_REPEATED_MEMBERS;
+    let repeated = sets.clone().filter(|&set| !seen.insert(ptr::from_ref(set)));
+    if is_too_much(sets.map(SortedSet::len).sum())
+        && is_too_much(repeated.map(SortedSet::len).sum())
+    {
+        return Err(Error::TooManyRepeats(MAX_REPEATED_MEMBERS));
+    }
+    Ok(())
 }
 
 /// How many random items to draw.
@@ -67,43 +147,55 @@ impl Sample {
         Ok(Some((if count < 0 { Self::WithRepeats(size) } else { Self::Distinct(size) }, pairs)))
     }
 
-    pub fn draw<'a>(self, set: &'a SortedSet, rng: &mut Rng) -> Result<Vec<Entry<'a>>> {
+    /// Replies with a list of members of `set`.
+    pub fn write(
+        self,
+        reply: &mut Reply,
+        set: &SortedSet,
+        with_scores: bool,
+        mut rng: Rng,
+    ) -> Result {
         match self {
-            _ if set.is_empty() => Ok(Vec::new()),
-            Self::Distinct(count) if count >= set.len() => Ok(set.iter().collect()),
-            Self::Distinct(count) => {
-                Ok(distinct_ranks(count, set.len(), rng).map(|rank| set.at(rank)).collect())
+            Self::Distinct(count) if count < set.len() => {
+                let ranks = distinct_ranks(count, set.len(), &mut rng);
+                write_entries(reply, ranks.map(|rank| set.at(rank)), with_scores);
             }
-            Self::WithRepeats(count) => draw_with_repeats(
-                count,
-                || set.at(rng.usize(..set.len())),
-                |entry| entry.member.len(),
-            ),
+            Self::WithRepeats(count) if !set.is_empty() => {
+                let draw = |rng: &mut Rng| set.at(rng.usize(..set.len()));
+                let entries = draw_with_repeats(count, rng, draw, |entry| entry.member.len())?;
+                write_entries(reply, entries, with_scores);
+            }
+            _ => write_range(reply, set, 0..set.len(), Direction::Ascending, with_scores),
         }
+        Ok(())
     }
 }
 
-/// Calls `draw` `count` times, unless the items' sizes add up to too large a reply.
+/// Draws `count` items, unless their sizes add up to too large a reply. To find that out it makes
+/// the same draws twice, since a list of them would be larger than the reply.
 pub fn draw_with_repeats<T>(
     count: usize,
-    mut draw: impl FnMut() -> T,
+    mut rng: Rng,
+    draw: impl Fn(&mut Rng) -> T,
     size: impl Fn(&T) -> usize,
-) -> Result<Vec<T>> {
+) -> Result<impl ExactSizeIterator<Item = T>> {
     let too_large = || Error::SampleTooLarge(MAX_SAMPLE_MIB);
     let mut room = (MAX_SAMPLE_MIB << 20)
         .checked_sub(count.saturating_mul(ITEM_OVERHEAD))
         .ok_or_else(too_large)?;
-    (0..count)
-        .map(|_| {
-            let item = draw();
-            room = room.checked_sub(size(&item)).ok_or_else(too_large)?;
-            Ok(item)
-        })
-        .collect()
+    let mut rehearsal = rng.clone();
+    for _ in 0..count {
+        room = room.checked_sub(size(&draw(&mut rehearsal))).ok_or_else(too_large)?;
+    }
+    Ok((0..count).map(move |_| draw(&mut rng)))
 }
 
 /// The first `count` steps of a shuffle of `0..len`, remembering only what it displaced.
-pub fn distinct_ranks(count: usize, len: usize, rng: &mut Rng) -> impl Iterator<Item = usize> {
+pub fn distinct_ranks(
+    count: usize,
+    len: usize,
+    rng: &mut Rng,
+) -> impl ExactSizeIterator<Item = usize> {
     let mut displaced = HashMap::new();
     (0..count).map(move |step| {
         let pick = rng.usize(step..len);

@@ -13,6 +13,7 @@ mod set;
 mod sorted_set;
 mod spec;
 mod string;
+mod strings;
 
 pub use args::{Arg, Args};
 pub use error::{Error, Result, quoted};
@@ -26,6 +27,15 @@ use crate::resp::Reply;
 pub struct Context<'a> {
     pub keyspace: &'a mut Keyspace,
     pub reply: &'a mut Reply,
+    /// A command with the same effect, for a replay to use if this one's depends on chance.
+    pub effect: Option<Vec<Vec<u8>>>,
+}
+
+impl<'a> Context<'a> {
+    #[inline]
+    pub fn new(keyspace: &'a mut Keyspace, reply: &'a mut Reply) -> Self {
+        Self { keyspace, reply, effect: None }
+    }
 }
 
 /// A parsed command, which borrows its arguments from the request.

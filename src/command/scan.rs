@@ -41,7 +41,7 @@ impl<'a> ScanRequest<'a> {
                     .filter(|&count| count > 0)
                     .ok_or(Error::Syntax)?;
             } else if args.option("MATCH", 1) {
-                options.pattern = Some(args.required()?);
+                options.pattern = Some(glob::checked(args.required()?)?);
             } else if args.command == "scan" && args.option("TYPE", 1) {
                 options.type_name = Some(args.required()?);
             } else if args.keyword("NOVALUES") {

@@ -5,7 +5,7 @@ use crate::resp::number::parse_integer;
 
 bitflags::bitflags! {
     /// In the order and, in lower case, the spelling that COMMAND reports.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Flags: u32 {
         const WRITE = 1 << 0;
         const READONLY = 1 << 1;
@@ -33,12 +33,16 @@ bitflags::bitflags! {
         const SUBSCRIBED = 1 << 16;
         /// Has an effect that others see, although it writes no key.
         const PUBLISHES = 1 << 17;
+        /// Depends on the clock, so what is replayed is the deadline that its first key ends up with.
+        const RESTATES_DEADLINE = 1 << 18;
+        /// Might turn out differently elsewhere, so what is replayed is its first key's new value.
+        const RESTATES_VALUE = 1 << 19;
     }
 }
 
 impl Flags {
-    /// The flags that Redis doesn't have, and that COMMAND therefore leaves out.
-    pub const PRIVATE: Self = Self::UNQUEUED.union(Self::SUBSCRIBED).union(Self::PUBLISHES);
+    /// The flags from `UNQUEUED` on, which Redis doesn't have and COMMAND therefore leaves out.
+    pub const PRIVATE: Self = Self::from_bits_truncate(!(Self::UNQUEUED.bits() - 1));
 }
 
 /// Which arguments are keys. The command's name is argument 0.

@@ -4,7 +4,6 @@ use super::setting::{Effect, Setting, Traits};
 
 const NO_TLS: &str = "zsetd has no TLS; put a TLS proxy before it";
 const NO_USERS: &str = "zsetd has one user, who may do everything; requirepass sets the password";
-const NO_DISK: &str = "zsetd keeps its data in memory only";
 const NO_REPLICATION: &str = "zsetd has no replication";
 
 /// An unrestricted user, as CONFIG REWRITE spells it in Redis and Valkey.
@@ -27,27 +26,15 @@ const SPECIAL: &[Setting] = &[
     refused("rename-command", DIRECTIVE, &[], "zsetd can't rename or disable commands"),
     refused("loadmodule", DIRECTIVE, &[], "zsetd has no modules"),
     refused("sentinel", DIRECTIVE, &[], "zsetd is not a Sentinel"),
+    refused("notify-keyspace-events", Traits::LIVE, &[""], "zsetd sends no keyspace notifications"),
     refused("cluster-enabled", Traits::empty(), &["no"], "zsetd has no cluster mode"),
     refused("replicaof|slaveof", Traits::empty(), &["", "no one"], NO_REPLICATION),
     refused("min-replicas-to-write|min-slaves-to-write", Traits::LIVE, &["0"], NO_REPLICATION),
-    refused("appendonly", Traits::LIVE, &["no"], NO_DISK),
-    refused("save", Traits::LIVE.union(Traits::STOCK), &[""], NO_DISK),
-    ignored(PROTECTED_MODE, Traits::LIVE, "no"),
     ignored("masterauth|primaryauth", SECRET, ""),
     ignored("tls-key-file-pass", SECRET, ""),
     ignored("tls-client-key-file-pass", SECRET, ""),
-    ignored("dbfilename", Traits::PROTECTED, "dump.rdb"),
-    ignored("appendfilename", Traits::empty(), "appendonly.aof"),
-    ignored("appenddirname", Traits::empty(), "appendonlydir"),
     ignored("cluster-config-file", Traits::empty(), "nodes.conf"),
-    ignored(
-        "client-output-buffer-limit",
-        Traits::LIVE.union(Traits::REPEATS),
-        "normal 0 0 0 slave 0 0 0 pubsub 0 0 0",
-    ),
 ];
-
-pub const PROTECTED_MODE: &str = "protected-mode";
 
 const fn refused(
     names: &'static str,

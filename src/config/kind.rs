@@ -79,8 +79,16 @@ impl<T: TryFrom<i64> + PartialOrd + Display> Kind for Integer<T> {
     }
 }
 
-/// Bytes, at least so many.
-pub struct Size(pub usize);
+/// Bytes, from the first to the second.
+pub struct Size(pub usize, pub usize);
+
+impl Size {
+    pub const ANY: Self = Self::at_least(0);
+
+    pub const fn at_least(bytes: usize) -> Self {
+        Self(bytes, isize::MAX as usize)
+    }
+}
 
 pub fn parse_size(text: &str) -> Option<usize> {
     let digits = text.trim_end_matches(char::is_alphabetic);
@@ -105,7 +113,7 @@ impl Kind for Size {
     }
 
     fn parse(&self, words: &[String]) -> Result<usize, Cause> {
-        let (min, max) = (self.0, isize::MAX as usize);
+        let &Self(min, max) = self;
         let bytes = parse_size(one(words)?).ok_or_else(|| must_be("a memory value"))?;
         (min..=max).contains(&bytes).then_some(bytes).ok_or_else(|| between(min, max))
     }
@@ -170,6 +178,28 @@ impl Kind for Path {
 
     fn show(&self, value: &PathBuf) -> Vec<String> {
         vec![value.display().to_string()]
+    }
+}
+
+/// A name in the data folder.
+pub struct FileName;
+
+impl Kind for FileName {
+    type Value = String;
+
+    fn describe(&self) -> String {
+        "file name".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<String, Cause> {
+        let is_fine =
+            |name: &&str| !name.is_empty() && !name.contains('/') && !name.starts_with("zsetd.log");
+        let name = Some(one(words)?).filter(is_fine).map(str::to_owned);
+        name.ok_or_else(|| must_be("a file name without a path, and not the log's"))
+    }
+
+    fn show(&self, value: &String) -> Vec<String> {
+        vec![value.clone()]
     }
 }
 

@@ -8,10 +8,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::foreign::PROTECTED_MODE;
 use super::kind::one;
 use super::syntax::{self, INCLUDE};
-use super::{Cause, Config, ConfigError, Setting, Traits};
+use super::{Cause, Config, ConfigError, SaveRule, Setting, Traits};
 
 const MAX_FILES: usize = 256;
 const MAX_BYTES: usize = 4 << 20;
@@ -57,8 +56,7 @@ pub struct Loader {
     repeated: BTreeMap<&'static str, (&'static Setting, Vec<String>)>,
     /// They wait until the end, since a later line or flag may take the value back.
     refusals: Vec<(&'static str, ConfigError)>,
-    /// Where each setting that has no effect was last given.
-    ignored: BTreeMap<&'static str, String>,
+    given: BTreeSet<&'static str>,
 }
 
 impl Loader {
@@ -73,7 +71,7 @@ impl Loader {
             bytes_read: 0,
             repeated: BTreeMap::new(),
             refusals: Vec::new(),
-            ignored: BTreeMap::new(),
+            given: BTreeSet::new(),
         }
     }
 
@@ -93,13 +91,20 @@ impl Loader {
         for (name, value) in flags {
             self.apply(Place::Flag, name, value)?;
         }
-        self.check_safety()?;
-        let Self { mut config, folder, ignored, .. } = self;
+        if let Some((_, refusal)) = self.refusals.drain(..).next() {
+            return Err(refusal);
+        }
+        // A stock redis.conf switches the log off, and counts on dumps without mentioning them.
+        if !self.config.appendonly && !self.given.contains("save") {
+            self.config.save = SaveRule::STOCK.into();
+        }
+        let Self { mut config, folder, .. } = self;
+        let ignored = config.ignored.keys().copied().collect();
         let given = config.clone();
         config.file = file.map(|file| folder.join(file));
-        config.dir = folder.join(&config.dir).components().collect();
+        config.dir = config.dir.map(|dir| folder.join(dir).components().collect());
         config.launch = Some(Arc::new(Launch { folder, given, environment_password }));
-        Ok((config, ignored.into_keys().collect()))
+        Ok((config, ignored))
     }
 
     /// Returns the file's bytes.
@@ -150,7 +155,7 @@ impl Loader {
     /// As in Redis, a relative pattern starts at the `dir` so far, and a glob may match nothing.
     fn include(&mut self, place: &str, value: &[String]) -> Result<(), ConfigError> {
         let pattern = one(value).map_err(|cause| cause.at(place))?;
-        let start: PathBuf = self.folder.join(&self.config.dir).components().collect();
+        let start: PathBuf = self.folder.join(self.config.folder()).components().collect();
         if !pattern.contains(['*', '?', '[']) {
             return self.read(&start.join(pattern), place).map(drop);
         }
@@ -191,9 +196,6 @@ impl Loader {
                 }
             }
             Ok(()) => {}
-            Err(_) if in_file && setting.is(Traits::STOCK) => {
-                self.ignored.insert(name, place.clone());
-            }
             Err(_) if has_comment => return Err(Cause::TrailingComment.at(place)),
             Err(cause @ Cause::Unsupported(_)) if setting.is(Traits::REPEATS) => {
                 return Err(cause.at(place));
@@ -201,29 +203,8 @@ impl Loader {
             Err(cause @ Cause::Unsupported(_)) => self.refusals.push((name, cause.at(&place))),
             Err(cause) => return Err(cause.at(place)),
         }
-        if self.config.ignored.contains_key(name) {
-            self.ignored.insert(name, place);
-        }
+        self.given.insert(name);
         Ok(())
-    }
-
-    fn check_safety(&mut self) -> Result<(), ConfigError> {
-        if let Some((_, refusal)) = self.refusals.drain(..).next() {
-            return Err(refusal);
-        }
-        let config = &self.config;
-        let has_tcp = config.port != 0 || config.unixsocket.is_none();
-        let is_open = config.requirepass.is_empty()
-            && has_tcp
-            && config.bind.iter().any(|address| !address.ip.is_loopback());
-        match config.ignored.get(PROTECTED_MODE) {
-            Some(mode) if is_open && !mode.eq_ignore_ascii_case("no") => {
-                let why = "zsetd would let in anyone who reaches its bind addresses; \
-                    set requirepass, bind to loopback, or say protected-mode no";
-                Err(Cause::Unsupported(why).at(&self.ignored[PROTECTED_MODE]))
-            }
-            _ => Ok(()),
-        }
     }
 }
 

@@ -34,8 +34,7 @@ pub fn setting_list() -> String {
                 Some(&"") => "`\"\"`".to_owned(),
                 Some(value) => format!("`{value}`"),
             };
-            let stock = if setting.is(Traits::STOCK) { "; any is ignored in a file" } else { "" };
-            page += &format!("| {} | {accepted}{stock} | {why} |\n", names(setting));
+            page += &format!("| {} | {accepted} | {why} |\n", names(setting));
         }
     }
     page

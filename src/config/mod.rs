@@ -5,6 +5,7 @@ mod foreign;
 mod kind;
 mod load;
 mod manual;
+mod records;
 mod rewrite;
 mod setting;
 mod settings;
@@ -13,7 +14,7 @@ mod syntax;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use error::Cause;
@@ -22,8 +23,9 @@ use load::Launch;
 pub(crate) use load::{Flag, Loader};
 pub(crate) use manual::flag_list;
 pub use manual::setting_list;
+pub(crate) use records::{OutputLimits, SaveRule};
 pub(crate) use setting::{Setting, Traits};
-pub(crate) use settings::{LogLevel, Supervised};
+pub(crate) use settings::{Fsync, LogLevel, Supervised};
 
 use crate::keyspace::DATABASES;
 
@@ -44,11 +46,29 @@ pub struct Config {
     pub(crate) slowlog_log_slower_than: i64,
     pub(crate) slowlog_max_len: usize,
     /// Milliseconds, or 0 for never.
-    pub(crate) busy_reply_threshold: u32,
+    pub(crate) busy_reply_threshold: u64,
     pub(crate) script_memory_limit: usize,
     /// The file that the settings were read from.
     pub(crate) file: Option<PathBuf>,
-    pub(crate) dir: PathBuf,
+    /// Without one, the server neither reads nor writes any file.
+    pub(crate) dir: Option<PathBuf>,
+    pub(crate) appendonly: bool,
+    pub(crate) appendfsync: Fsync,
+    /// 0 for never.
+    pub(crate) compaction_growth_percent: u32,
+    pub(crate) compaction_min_size: usize,
+    pub(crate) save: Vec<SaveRule>,
+    pub(crate) stop_writes_on_bgsave_error: bool,
+    pub(crate) dbfilename: String,
+    pub(crate) appenddirname: String,
+    pub(crate) appendfilename: String,
+    pub(crate) skip_unsupported: bool,
+    pub(crate) protected_mode: bool,
+    /// 0 for none.
+    pub(crate) maxmemory: usize,
+    pub(crate) proto_max_bulk_len: usize,
+    pub(crate) client_query_buffer_limit: usize,
+    pub(crate) output_limits: OutputLimits,
     /// Empty for none.
     pub(crate) requirepass: String,
     pub(crate) loglevel: LogLevel,
@@ -87,7 +107,22 @@ impl Config {
             busy_reply_threshold: 5_000,
             script_memory_limit: 256 << 20,
             file: None,
-            dir: ".".into(),
+            dir: Some(".".into()),
+            appendonly: true,
+            appendfsync: Fsync::EverySecond,
+            compaction_growth_percent: 100,
+            compaction_min_size: 64 << 20,
+            save: Vec::new(),
+            stop_writes_on_bgsave_error: true,
+            dbfilename: "dump.rdb".to_owned(),
+            appenddirname: "appendonlydir".to_owned(),
+            appendfilename: "appendonly.aof".to_owned(),
+            skip_unsupported: false,
+            protected_mode: true,
+            maxmemory: 0,
+            proto_max_bulk_len: 512 << 20,
+            client_query_buffer_limit: 1 << 30,
+            output_limits: OutputLimits::default(),
             requirepass: String::new(),
             loglevel: LogLevel::Notice,
             logfile: None,
@@ -101,9 +136,15 @@ impl Config {
         }
     }
 
-    /// A server for tests: on a free loopback port, with nothing on disk.
+    /// A server for tests: on a free loopback port, with nothing on disk. To keep its data, set
+    /// `dir`, and `appendonly` to `yes`.
     pub fn ephemeral() -> Self {
-        Self { port: 0, ..Self::standard() }
+        Self { port: 0, dir: None, appendonly: false, ..Self::standard() }
+    }
+
+    /// Where relative paths start.
+    pub(crate) fn folder(&self) -> &Path {
+        self.dir.as_deref().unwrap_or(Path::new("."))
     }
 
     /// Changes one setting, as the flag `--name value` would.

@@ -19,8 +19,6 @@ bitflags::bitflags! {
         const PROTECTED = 1 << 3;
         /// CONFIG doesn't know it.
         const UNLISTED = 1 << 4;
-        /// Refused elsewhere, but ignored in a file, since stock files have it.
-        const STOCK = 1 << 5;
     }
 }
 

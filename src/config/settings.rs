@@ -4,8 +4,10 @@
 //! `foreign.rs` or `ignored.txt`.
 
 use super::kind::{
-    Address, Choice, Databases, Integer, Kind, List, Mode, Optional, Path, Size, Text, YesNo,
+    Address, Choice, Databases, FileName, Integer, Kind, List, Mode, Optional, Path, Size, Text,
+    YesNo,
 };
+use super::records::{OutputClasses, SaveRules};
 use super::setting::{Effect, Field, Setting, Traits};
 
 /// A row is `"name|alias" [TRAITS] field: kind, "summary";`.
@@ -37,18 +39,43 @@ settings! {
     "unixsocket" [] unixsocket: Optional(Path), "A Unix socket to listen on";
     "unixsocketperm" [] unixsocketperm: Mode, "The socket's mode. 0 leaves it to the umask";
     "requirepass" [LIVE SECRET] requirepass: Text, "The password that clients must give";
+    "protected-mode" [LIVE] protected_mode: YesNo,
+        "Whether to refuse clients beyond loopback while there is no password";
     "maxclients" [LIVE] maxclients: Integer(1, u32::MAX as usize),
         "The most clients that may be connected at once";
     "timeout" [LIVE] timeout: SECONDS, "Seconds until an idle client is dropped. 0 is never";
     "tcp-keepalive" [LIVE] tcp_keepalive: SECONDS,
         "Seconds of silence before TCP probes a client. 0 is never";
 
-    "dir" [PROTECTED] dir: Path, "The data folder, which must exist. Relative paths start here";
+    "dir" [PROTECTED] dir: Optional(Path), "The data folder, which must exist. Relative paths start here";
+    "appendonly" [LIVE] appendonly: YesNo, "Whether every write is logged before it is answered";
+    "appendfsync" [LIVE] appendfsync: FSYNC_MODES, "When the log is forced to the disk";
+    "auto-aof-rewrite-percentage" [LIVE] compaction_growth_percent: Integer(0, u32::MAX),
+        "How much the log grows before it is compacted. 0 is never";
+    "auto-aof-rewrite-min-size" [LIVE] compaction_min_size: Size::ANY,
+        "The size below which the log is not compacted";
+    "save" [LIVE REPEATS] save: SaveRules,
+        "When to write a dump. With appendonly no, the default is 3600 1 300 100 60 10000";
+    "stop-writes-on-bgsave-error" [LIVE] stop_writes_on_bgsave_error: YesNo,
+        "Whether a failed dump stops writes, while dumps are all that keeps the data";
+    "dbfilename" [PROTECTED] dbfilename: FileName, "The dump's name";
+    "appenddirname" [] appenddirname: FileName, "The folder of Redis's append-only files, to import";
+    "appendfilename" [] appendfilename: FileName, "The name of Redis's append-only files, to import";
+    "skip-unsupported" [LIVE] skip_unsupported: YesNo,
+        "Whether to leave out the keys from Redis that zsetd can't hold, rather than stop";
     "databases" [] databases: Databases, "The number of databases needed. There are always 16";
 
-    "busy-reply-threshold|lua-time-limit" [LIVE] busy_reply_threshold: Integer(0, u32::MAX),
+    "maxmemory" [LIVE] maxmemory: Size::ANY,
+        "The memory from which writes that would grow are refused. 0 is no limit";
+    "proto-max-bulk-len" [LIVE] proto_max_bulk_len: Size(1 << 20, 2 << 30), "The longest argument";
+    "client-query-buffer-limit" [LIVE] client_query_buffer_limit: Size::at_least(1 << 20),
+        "The most input, queued commands included, that a client may have pending";
+    "client-output-buffer-limit" [LIVE REPEATS] output_limits: OutputClasses,
+        "The unsent output at which a class of client is dropped. 0 is never. Soft sizes have no effect";
+
+    "busy-reply-threshold|lua-time-limit" [LIVE] busy_reply_threshold: Integer(0, i64::MAX as u64),
         "Milliseconds that a script runs before other clients get BUSY. 0 is never";
-    "script-memory-limit" [LIVE] script_memory_limit: Size(1 << 20),
+    "script-memory-limit" [LIVE] script_memory_limit: Size::at_least(1 << 20),
         "The memory that scripts may use";
 
     "slowlog-log-slower-than|commandlog-execution-slower-than" [LIVE]
@@ -92,3 +119,13 @@ pub enum Supervised {
 
 const SUPERVISORS: Choice<Supervised> =
     Choice(&[("no", Supervised::No), ("systemd", Supervised::Systemd), ("auto", Supervised::Auto)]);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fsync {
+    Always,
+    EverySecond,
+    Never,
+}
+
+const FSYNC_MODES: Choice<Fsync> =
+    Choice(&[("always", Fsync::Always), ("everysec", Fsync::EverySecond), ("no", Fsync::Never)]);

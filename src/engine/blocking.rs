@@ -1,20 +1,25 @@
-//! Clients that wait for a sorted set to be filled.
+//! Clients that wait: for a sorted set to be filled, or for work in the background.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
+use super::client::Client;
 use super::gate::Origin;
 use super::registry::{Call, Handler, REGISTRY};
 use super::{ClientId, Engine, Error, Result};
+use crate::command::Flags;
 use crate::keyspace::{FullKey, Millis, Value};
 use crate::resp::number::parse_double;
 use crate::resp::{decode_request, encode_request};
 
 pub struct Waiting {
-    request: Vec<u8>,
-    keys: Vec<FullKey>,
-    ticket: u64,
+    cause: Cause,
     pub deadline: Option<Millis>,
+}
+
+pub enum Cause {
+    Keys { request: Vec<u8>, keys: Vec<FullKey>, ticket: u64 },
+    Save { then_stop: bool },
 }
 
 /// For each key, who waits for it, by ticket: in order of arrival.
@@ -60,43 +65,56 @@ impl Engine {
     fn start_waiting(&mut self, call: Call, deadline: Option<Millis>) {
         self.waiters.last_ticket += 1;
         let ticket = self.waiters.last_ticket;
-        let mut waiting = Waiting { request: Vec::new(), keys: Vec::new(), ticket, deadline };
-        encode_request(call.words, &mut waiting.request);
+        let (mut request, mut keys) = (Vec::new(), Vec::new());
+        encode_request(call.words, &mut request);
         for key in call.keys().unwrap_or_default() {
             let key: FullKey = (self.client().database, key.into());
             let queue = self.waiters.queues.entry(key.clone()).or_default();
             if queue.insert(ticket, self.current).is_none() {
                 self.keyspace.observers.observe(&key);
-                waiting.keys.push(key);
+                keys.push(key);
             }
         }
-        self.client().waiting = Some(Box::new(waiting));
+        self.wait_for(Cause::Keys { request, keys, ticket }, deadline);
     }
 
-    /// Returns the request that the client was waiting with. The caller answers it.
-    pub(super) fn stop_waiting(&mut self, id: ClientId) -> Option<Vec<u8>> {
-        let waiting = self.clients[id].waiting.take()?;
-        for key in &waiting.keys {
-            self.keyspace.observers.forget(key);
-            let queue = self.waiters.queues.get_mut(key).expect("a waiter is in its queues");
-            queue.remove(&waiting.ticket);
-            if queue.is_empty() {
-                self.waiters.queues.remove(key);
+    pub(super) fn wait_for(&mut self, cause: Cause, deadline: Option<Millis>) {
+        self.client().waiting = Some(Box::new(Waiting { cause, deadline }));
+    }
+
+    pub(super) fn waiting_clients(&self, for_what: impl Fn(&Cause) -> bool) -> Vec<ClientId> {
+        let waits = |client: &Client| client.waiting.as_ref().is_some_and(|it| for_what(&it.cause));
+        self.clients.iter().filter(|(_, client)| waits(client)).map(|(id, _)| id).collect()
+    }
+
+    /// Returns what the client was waiting for. The caller answers it.
+    pub(super) fn stop_waiting(&mut self, id: ClientId) -> Option<Cause> {
+        let cause = self.clients[id].waiting.take()?.cause;
+        if let Cause::Keys { keys, ticket, .. } = &cause {
+            for key in keys {
+                self.keyspace.observers.forget(key);
+                let queue = self.waiters.queues.get_mut(key).expect("a waiter is in its queues");
+                queue.remove(ticket);
+                if queue.is_empty() {
+                    self.waiters.queues.remove(key);
+                }
             }
         }
         self.clients[id].wake();
-        Some(waiting.request)
+        Some(cause)
     }
 
     /// Ends a wait with an error, or else as a timeout does. Returns whether there was one.
     pub(super) fn give_up_waiting(&mut self, id: ClientId, error: Option<Error>) -> bool {
-        let was_waiting = self.stop_waiting(id).is_some();
-        match error {
-            _ if !was_waiting => {}
-            Some(error) => self.clients[id].reply.error(&error),
-            None => self.clients[id].reply.null_array(),
+        let Some(cause) = self.stop_waiting(id) else {
+            return false;
+        };
+        let reply = &mut self.clients[id].reply;
+        match (error, cause) {
+            (None, Cause::Keys { .. }) => reply.null_array(),
+            (error, _) => reply.error(&error.unwrap_or(Error::Unblocked)),
         }
-        was_waiting
+        true
     }
 
     pub(super) fn serve_waiters(&mut self, key: &FullKey) {
@@ -107,12 +125,16 @@ impl Engine {
                 self.drop_client(id);
                 continue;
             }
-            let request = self.stop_waiting(id).expect("a queued client is waiting");
+            let Some(Cause::Keys { request, .. }) = self.stop_waiting(id) else {
+                unreachable!("a queued client waits for keys");
+            };
             let words = decode_request(&mut &request[..]).expect("we encoded it");
             let filler = mem::replace(&mut self.current, id);
-            if let Err(error) = REGISTRY.resolve(&words).and_then(|call| self.execute(call)) {
+            let call = self.admit_write(Flags::WRITE).and_then(|()| REGISTRY.resolve(&words));
+            if let Err(error) = call.and_then(|call| self.execute(call)) {
                 self.answer_error(&error);
             }
+            self.seal();
             self.current = filler;
         }
     }

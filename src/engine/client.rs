@@ -7,7 +7,7 @@ use slab::Slab;
 
 use super::blocking::Waiting;
 use super::control::{Subscriptions, Transaction, Watched};
-use super::{Link, Peer};
+use super::{Link, Mark, Peer};
 use crate::keyspace::Millis;
 use crate::resp::{Protocol, Reply, Scanner};
 
@@ -53,6 +53,9 @@ pub(super) struct Client {
     pub waiting: Option<Box<Waiting>>,
     pub subscriptions: Subscriptions,
     pub is_monitor: bool,
+    /// Where its latest write ends in the journal, and whether it has had no receipt for that.
+    pub written: Mark,
+    pub has_written: bool,
     pub name: Box<str>,
     pub library_name: Box<str>,
     pub library_version: Box<str>,

@@ -42,6 +42,14 @@ pub enum Error {
     // Clients.
     #[error("ERR max number of clients reached")]
     TooManyClients,
+    #[error(
+        "DENIED zsetd is in protected mode: it has no password, so it serves only clients on its \
+         own machine. Start it with --requirepass, or with --protected-mode no if only trusted \
+         clients can reach it."
+    )]
+    ProtectedMode,
+    #[error("ERR Protocol error: over {0} bytes of pending input; see client-query-buffer-limit")]
+    TooMuchInput(usize),
     #[error("ERR No such client")]
     NoSuchClient,
     #[error("ERR No such user '{0}'")]
@@ -61,6 +69,29 @@ pub enum Error {
     Subscribed(&'static str),
     #[error("ERR Replica can't interact with the keyspace")]
     NoKeyspaceAccess,
+
+    // Memory and the disk.
+    #[error("OOM command not allowed when used memory > 'maxmemory'.")]
+    OutOfMemory,
+    #[error("LOADING Redis is loading the dataset in memory")]
+    Loading,
+    #[error("MISCONF Errors writing to the AOF file: {0}")]
+    LogFailure(Box<str>),
+    #[error(
+        "MISCONF The dump can't be written, so writes are refused until it can. The server's log \
+         has the cause; stop-writes-on-bgsave-error no lets them through."
+    )]
+    SaveFailure,
+    #[error("ERR Background save already in progress")]
+    AlreadySaving,
+    #[error("ERR Background append only file rewriting already in progress")]
+    AlreadyCompacting,
+    #[error("ERR there is no log to compact: appendonly is no")]
+    NoLog,
+    #[error("ERR this server was started without a data folder")]
+    NoFolder,
+    #[error("ERR Errors trying to SHUTDOWN. Check logs.")]
+    ShutdownFailed,
 
     // Blocking.
     #[error("ERR timeout is not a float or out of range")]

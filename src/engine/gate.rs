@@ -40,11 +40,22 @@ impl Engine {
     #[inline]
     fn admit(&self, call: Call) -> Result {
         let client = &self.clients[self.current];
-        if !client.authenticated && !call.has(Flags::NO_AUTH) {
+        if !client.authenticated && !call.has(Flags::NO_AUTH) && !self.config.requirepass.is_empty()
+        {
             return Err(Error::NoAuth);
         }
         if client.transaction.is_some() && call.has(Flags::NO_MULTI) {
             return Err(Error::NotInTransaction);
+        }
+        let mut flags = call.entry.spec.flags;
+        if let Some(transaction) = &client.transaction
+            && call.entry.spec.name == "exec"
+        {
+            flags |= transaction.flags;
+        }
+        self.admit_write(flags)?;
+        if self.persistence.loading.is_some() && !call.has(Flags::LOADING) {
+            return Err(Error::Loading);
         }
         if client.only_listens() && !call.has(Flags::SUBSCRIBED) {
             return Err(Error::Subscribed(call.entry.spec.name));
@@ -56,6 +67,19 @@ impl Engine {
             return Err(Error::NoKeyspaceAccess);
         }
         Ok(())
+    }
+
+    /// Whether commands with these flags can have the memory and the disk that they need.
+    #[inline]
+    pub(super) fn admit_write(&self, flags: Flags) -> Result {
+        if !flags.contains(Flags::WRITE) {
+            return Ok(());
+        }
+        let limit = self.config.maxmemory;
+        if limit > 0 && flags.contains(Flags::DENYOOM) && self.used_memory() > limit {
+            return Err(Error::OutOfMemory);
+        }
+        self.check_disk()
     }
 
     /// Refuses a request without running it, which dooms the transaction that it was meant for.
@@ -116,9 +140,14 @@ impl Engine {
         self.keyspace.selected = client.database;
         match call.entry.handler {
             Handler::Data(parse) => {
-                let mut context =
-                    Context { keyspace: &mut self.keyspace, reply: &mut client.reply };
-                Ok(parse(call.args())?.execute(&mut context)?)
+                let changes = self.keyspace.changes();
+                let mut context = Context::new(&mut self.keyspace, &mut client.reply);
+                parse(call.args())?.execute(&mut context)?;
+                let effect = context.effect;
+                if self.is_journaling() && self.keyspace.changes() != changes {
+                    self.record(call, effect);
+                }
+                Ok(())
             }
             Handler::Control(run) => run(self, call.args()),
         }
@@ -130,6 +159,7 @@ impl Engine {
         if self.busy.is_some() {
             return;
         }
+        self.seal();
         while let Some(key) = self.keyspace.observers.next_changed() {
             self.serve_waiters(&key);
         }

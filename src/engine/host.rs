@@ -8,6 +8,8 @@ pub trait Host {
     /// Nanoseconds on a clock that never jumps. It is read once for every command.
     fn stopwatch(&self) -> u64;
     fn usage(&self) -> Usage;
+    /// Asks the server to look soon at the settings, and at the work that the engine wants done.
+    fn attend(&self);
     /// Asks the server to stop.
     fn shut_down(&self);
 }
@@ -35,4 +37,6 @@ pub struct Peer {
     pub local_address: Box<str>,
     pub descriptor: i32,
     pub is_unix: bool,
+    /// Neither on loopback nor on a Unix socket.
+    pub is_remote: bool,
 }

@@ -8,9 +8,7 @@ use super::client::{Client, Life};
 use super::{Buffers, ClientId, Engine, Error, Link, Peer};
 use crate::keyspace::Millis;
 
-const INPUT_LIMIT: usize = 1 << 30;
 const INPUT_LIMIT_BEFORE_AUTH: usize = 1 << 20;
-const PUSH_LIMIT: usize = 32 << 20;
 
 impl Engine {
     /// The client's first turn should follow at once, since it may be refused.
@@ -26,17 +24,24 @@ impl Engine {
             active_at: now,
             ..Client::default()
         });
-        if self.clients.len() > self.config.maxclients {
-            self.stats.rejected_connections += 1;
-            self.close_with(&Error::TooManyClients);
+        let is_protected = self.config.protected_mode && self.config.requirepass.is_empty();
+        let refusal = if self.clients.len() > self.config.maxclients {
+            Some(Error::TooManyClients)
         } else {
-            self.stats.connections += 1;
-        }
+            (is_protected && self.client().peer.is_remote).then_some(Error::ProtectedMode)
+        };
+        self.stats.rejected_connections += u64::from(refusal.is_some());
+        self.stats.connections += u64::from(refusal.is_none());
+        refusal.inspect(|error| self.close_with(error));
         self.current
     }
 
     pub fn disconnect(&mut self, id: ClientId) {
-        self.busy.take_if(|script| script.owner == id);
+        // That happens only when the server stops, and half of the script's work must not be kept.
+        if self.busy.take_if(|script| script.owner == id).is_some() {
+            self.abandon_unit();
+            self.persistence.save_on_stop = Some(false);
+        }
         self.release(id);
         self.clients.remove(id);
     }
@@ -46,8 +51,14 @@ impl Engine {
         self.clients.iter().for_each(|(_, client)| client.wake());
     }
 
-    /// The reply bytes that the client has earned since the last call.
+    /// The next of the reply bytes that the client has earned. A large reply takes many turns.
     pub fn take_output(&mut self, id: ClientId) -> Vec<u8> {
+        // A slow script gets its turns even if its client doesn't read.
+        if self.clients[id].reply.is_deferred()
+            && self.busy.as_ref().is_some_and(|script| script.owner == id)
+        {
+            return Vec::new();
+        }
         let output = self.clients[id].reply.take();
         self.stats.output_bytes += output.len() as u64;
         output
@@ -57,12 +68,27 @@ impl Engine {
     #[inline]
     pub fn check_in(&mut self, id: ClientId, buffers: Buffers) -> bool {
         let client = &mut self.clients[id];
+        if buffers.output < client.buffers.output || buffers.input > client.buffers.input {
+            client.active_at = self.keyspace.now;
+        }
         client.buffers = buffers;
-        let limit = if client.authenticated { INPUT_LIMIT } else { INPUT_LIMIT_BEFORE_AUTH };
-        if buffers.input + client.queued_bytes() > limit && client.life != Life::Dropped {
-            warn!("dropped {}: over {limit} bytes of pending input", client.peer.address);
+        if client.life != Life::Open {
+            return client.life == Life::Closing;
+        }
+        let limit = match client.authenticated {
+            true => self.config.client_query_buffer_limit,
+            false => INPUT_LIMIT_BEFORE_AUTH,
+        };
+        if buffers.input + client.queued_bytes() > limit {
+            warn!("closing {}: over {limit} bytes of pending input", client.peer.address);
             self.stats.input_limit_drops += 1;
-            self.drop_client(id);
+            client.reply.error(&Error::TooMuchInput(limit));
+            client.life = Life::Closing;
+            client.transaction = None;
+            self.release(id);
+            self.clients[id].wake();
+        } else if (1..buffers.output).contains(&self.config.output_limits.normal) {
+            self.drop_slow_reader(id);
         }
         self.clients[id].life != Life::Dropped
     }
@@ -73,16 +99,22 @@ impl Engine {
         if client.life == Life::Dropped {
             return;
         }
-        if client.unsent_bytes() + message.len() > PUSH_LIMIT {
-            warn!("dropped {}: over {PUSH_LIMIT} bytes of unread messages", client.peer.address);
-            self.stats.output_limit_drops += 1;
-            self.drop_client(id);
+        if (1..client.unsent_bytes() + message.len())
+            .contains(&self.config.output_limits.subscriber)
+        {
+            self.drop_slow_reader(id);
         } else if id == self.current {
             client.postponed.extend_from_slice(message);
         } else {
             client.reply.raw(message);
             client.wake();
         }
+    }
+
+    fn drop_slow_reader(&mut self, id: ClientId) {
+        warn!("dropped {}: over its client-output-buffer-limit", self.clients[id].peer.address);
+        self.stats.output_limit_drops += 1;
+        self.drop_client(id);
     }
 
     /// Makes an error the current client's last reply.

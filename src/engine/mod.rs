@@ -7,10 +7,13 @@ mod control;
 mod error;
 mod gate;
 mod host;
+mod journal;
 mod lifecycle;
 mod manual;
 mod pipeline;
 mod registry;
+mod replay;
+mod reply_budget;
 mod stats;
 mod syntax;
 
@@ -20,11 +23,15 @@ use std::rc::Rc;
 use blocking::Waiters;
 pub use client::{Buffers, ClientId};
 use client::{Client, Clients};
-use control::{Channels, RunningScript, SlowLog};
+pub use control::Progress;
+use control::{Channels, Persistence, RunningScript, SlowLog};
 use error::{Error, Result};
 pub use host::{Host, Link, Peer, Usage};
+use journal::Journal;
+pub use journal::{Mark, Receipt};
 pub use manual::command_list;
 pub use pipeline::Next;
+pub use replay::{Replay, ReplayError};
 use stats::Stats;
 
 use crate::config::Config;
@@ -39,7 +46,9 @@ const REDIS_VERSION: &str = "7.2.4";
 pub struct Engine {
     config: Config,
     host: Rc<dyn Host>,
-    keyspace: Keyspace,
+    pub(crate) keyspace: Keyspace,
+    pub(crate) journal: Journal,
+    pub(crate) persistence: Persistence,
     clients: Clients,
     /// The client whose command is running.
     current: ClientId,
@@ -53,6 +62,8 @@ pub struct Engine {
     stats: Stats,
     /// The stopwatch's latest reading. One command's end is the next one's start.
     lap: u64,
+    /// The time that the data has, in microseconds.
+    turn_micros: i64,
     last_serial: u64,
     started: Millis,
     run_id: String,
@@ -60,9 +71,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(config: Config, host: Rc<dyn Host>) -> Self {
+        let started = host.unix_micros() / 1000;
         Self {
             config,
             keyspace: Keyspace::default(),
+            journal: Journal::default(),
+            persistence: Persistence { saved_at: started, ..Persistence::default() },
             clients: Clients::default(),
             current: ClientId::default(),
             waiters: Waiters::default(),
@@ -73,8 +87,9 @@ impl Engine {
             slow_log: SlowLog::default(),
             stats: Stats::default(),
             lap: 0,
+            turn_micros: 0,
             last_serial: 0,
-            started: host.unix_micros() / 1000,
+            started,
             run_id: random_id(),
             host,
         }
@@ -90,7 +105,21 @@ impl Engine {
         if self.stats.sample(now, self.used_memory()) {
             self.drop_idle_clients(now);
         }
-        self.busy.is_none() && self.keyspace.sweep()
+        if self.is_busy() {
+            return false;
+        }
+        let more_is_due = self.keyspace.sweep();
+        self.seal_removals();
+        more_is_due
+    }
+
+    /// Whether a script is half done, so that the data is in no state to be copied or replaced.
+    pub fn is_busy(&self) -> bool {
+        self.busy.is_some()
+    }
+
+    pub fn now(&self) -> Millis {
+        self.host.unix_micros() / 1000
     }
 
     pub fn take_garbage(&mut self) -> Vec<Garbage> {
@@ -99,11 +128,11 @@ impl Engine {
 
     /// For the data, time stands still while a script runs.
     fn read_clock(&mut self) -> Millis {
-        let now = self.host.unix_micros() / 1000;
+        let micros = self.host.unix_micros();
         if self.busy.is_none() {
-            self.keyspace.now = now;
+            (self.turn_micros, self.keyspace.now) = (micros, micros / 1000);
         }
-        now
+        micros / 1000
     }
 
     /// The data and the scripts. Clients' buffers have limits of their own.
@@ -123,6 +152,6 @@ impl Engine {
 }
 
 /// Forty hexadecimal digits, as Redis's tools expect of an id.
-fn random_id() -> String {
+pub fn random_id() -> String {
     (0..40).map(|_| fastrand::digit(16)).collect()
 }

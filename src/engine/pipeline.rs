@@ -118,6 +118,9 @@ impl Engine {
         if self.busy.as_ref().is_some_and(|script| script.owner == self.current) {
             return Some(Next::Busy);
         }
+        if client.reply.is_deferred() && client.life != Life::Dropped {
+            return Some(Next::AnotherTurn);
+        }
         if client.life != Life::Open {
             return Some(Next::Close);
         }
@@ -135,10 +138,11 @@ impl Engine {
         words: &mut Vec<Arg<'a>>,
         requests: &mut Vec<Request>,
     ) -> Result<Scanned, ProtocolError> {
+        let limits = Limits::with_bulk_len(self.config.proto_max_bulk_len);
         let client = self.client();
         // AUTH lifts the limits for the very next request, so nothing is scanned ahead of it.
         let (limits, batch) =
-            if client.authenticated { (Limits::DEFAULT, BATCH) } else { (Limits::BEFORE_AUTH, 1) };
+            if client.authenticated { (limits, BATCH) } else { (Limits::BEFORE_AUTH, 1) };
         words.clear();
         requests.clear();
         let mut end = start;

@@ -34,7 +34,7 @@ impl Record {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Database {
     records: Table<Record>,
     /// What the records point to.
@@ -55,6 +55,11 @@ impl Database {
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         self.records.heap_bytes() + self.record_bytes + size_of_val(&self.earliest[..])
+    }
+
+    /// Lets go of the memory bit by bit, so that writes to the original stop having to copy it.
+    pub fn into_records(self) -> impl Iterator<Item = Record> {
+        self.records.into_items()
     }
 
     pub fn expiring(&self) -> usize {

@@ -32,12 +32,30 @@ pub struct Counters {
     pub expired: u64,
 }
 
+/// What becomes of data whose deadline has passed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Expiry {
+    #[default]
+    Removes,
+    /// While writes are replayed, which say themselves what expired when.
+    Waits,
+}
+
+/// Data that was removed although no command said so.
+pub struct Removal {
+    pub database: usize,
+    pub key: Box<[u8]>,
+}
+
 /// Its methods work on the selected database, at the time last set.
 #[derive(Default)]
 pub struct Keyspace {
     databases: [Database; DATABASES],
     pub selected: usize,
     pub now: Millis,
+    pub expiry: Expiry,
+    /// Collected only if there is a list.
+    pub removals: Option<Vec<Removal>>,
     pub rng: fastrand::Rng,
     pub observers: Observers,
     pub counters: Counters,
@@ -66,8 +84,34 @@ impl Keyspace {
         self.changes
     }
 
+    /// The keys in all databases.
+    pub fn len(&self) -> usize {
+        self.databases.iter().map(|database| database.records().len()).sum()
+    }
+
     pub fn heap_bytes(&self) -> usize {
         self.databases.iter().map(Database::heap_bytes).sum()
+    }
+
+    /// A copy that shares its memory with the original until either is changed.
+    pub fn snapshot(&self) -> Vec<Database> {
+        self.databases.to_vec()
+    }
+
+    /// Replaces all data by that of another keyspace.
+    pub fn adopt(&mut self, mut other: Self) {
+        for database in 0..DATABASES {
+            self.flush(database);
+            self.databases[database] = mem::take(&mut other.databases[database]);
+            self.observers.touch_all(database, |key| self.databases[database].peek(key).is_some());
+        }
+        self.changes += 1;
+    }
+
+    /// Deadlines before this have passed.
+    #[inline]
+    fn horizon(&self) -> Millis {
+        if self.expiry == Expiry::Waits { 0 } else { self.now }
     }
 
     #[inline]
@@ -88,7 +132,7 @@ impl Keyspace {
     #[inline]
     fn find(&mut self, key: &[u8]) -> Option<Place> {
         let place = self.database().find(key)?;
-        if self.database().records().get(place).has_expired(self.now) {
+        if self.database().records().get(place).has_expired(self.horizon()) {
             self.expire(place, key);
             return None;
         }
@@ -99,7 +143,15 @@ impl Keyspace {
     fn expire(&mut self, place: Place, key: &[u8]) {
         self.discard(place);
         self.counters.expired += 1;
+        if let Some(removals) = &mut self.removals {
+            removals.push(Removal { database: self.selected, key: key.into() });
+        }
         self.observers.touch(self.selected, key);
+    }
+
+    /// The key's record as it is stored, even if it has expired.
+    pub fn peek(&self, key: &[u8]) -> Option<&Record> {
+        self.database().find(key).map(|place| self.database().records().get(place))
     }
 
     /// Removes the key now if it has expired.
@@ -195,7 +247,7 @@ impl Keyspace {
             return;
         };
         self.note_change(key);
-        if deadline.is_some_and(|deadline| deadline <= self.now) {
+        if deadline.is_some_and(|deadline| deadline <= self.horizon()) {
             self.discard(place);
         } else {
             self.database_mut().set_deadline(place, key, deadline);
@@ -248,6 +300,9 @@ impl Keyspace {
 
     /// Frees a slice of the keys that have expired. Returns whether more may be due.
     pub fn sweep(&mut self) -> bool {
+        if self.expiry != Expiry::Removes {
+            return false;
+        }
         let mut effort = SWEEP_EFFORT;
         for database in 0..DATABASES {
             for key in self.databases[database].due_keys(self.now, &mut effort) {

@@ -19,7 +19,7 @@ pub fn encode_request(words: &[impl AsRef<[u8]>], into: &mut Vec<u8>) {
 /// Takes the first request off `encoded`, if a whole one with at least one word is there.
 pub fn decode_request<'a>(encoded: &mut &'a [u8]) -> Option<Vec<&'a [u8]>> {
     let mut words = Vec::new();
-    let Ok(Scanned::Frame { len }) = Scanner::default().scan(encoded, &Limits::DEFAULT, &mut words)
+    let Ok(Scanned::Frame { len }) = Scanner::default().scan(encoded, &Limits::NONE, &mut words)
     else {
         return None;
     };

@@ -16,8 +16,13 @@ pub struct Limits {
 
 impl Limits {
     pub const BEFORE_AUTH: Self = Self { arguments: 10, bulk_len: 16 * 1024, authenticated: false };
-    pub const DEFAULT: Self =
-        Self { arguments: i32::MAX as usize, bulk_len: 512 << 20, authenticated: true };
+    pub const DEFAULT: Self = Self { arguments: 1 << 25, bulk_len: 512 << 20, authenticated: true };
+    /// For writes that a server has already accepted.
+    pub const NONE: Self = Self { arguments: 1 << 40, bulk_len: 1 << 40, authenticated: true };
+
+    pub fn with_bulk_len(bulk_len: usize) -> Self {
+        Self { bulk_len, ..Self::DEFAULT }
+    }
 }
 
 /// Input that is not a request. The connection can't be read any further.

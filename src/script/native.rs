@@ -6,6 +6,7 @@ use std::mem;
 use mlua::ffi::{self, lua_State};
 
 use super::lua::{Index, Lua, Value};
+use super::run::{count_work, has_allocated_much};
 
 /// Lua's own words for a refused allocation.
 pub const OUT_OF_MEMORY: &str = "not enough memory";
@@ -100,13 +101,18 @@ unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
     let function = unsafe {
         mem::transmute::<*mut c_void, Native>(ffi::lua_touserdata(state, ffi::lua_upvalueindex(1)))
     };
-    let call = || function(lua).map_err(|failure| push_failure(lua, failure));
+    let call = || {
+        let may_go_on = if has_allocated_much(lua) { count_work(lua) } else { Ok(()) };
+        may_go_on.and_then(|()| function(lua)).map_err(|failure| push_failure(lua, failure))
+    };
     let outcome = lua.host().limited(false, call);
+    lua.tidy();
     // SAFETY: raising jumps over this frame, which has nothing left to drop.
     unsafe {
         if lua.host().check_memory().is_err() {
-            // Refused, so this raises Lua's own memory error.
+            // Unless a collection makes room, this is refused and raises Lua's own memory error.
             ffi::lua_newuserdata(state, 1);
+            lua.pop();
         }
         match outcome {
             Ok(count) => count,

@@ -21,6 +21,8 @@ const STACK_BYTES: usize = 8 << 20;
 /// Each Lua coroutine counts instructions for itself, so they count in small lots toward one total.
 const INSTRUCTIONS_PER_LOT: i32 = 1000;
 const LOTS_PER_TICK: u32 = 100;
+/// One instruction can fill a huge string, so allocating is work too.
+const BYTES_PER_TICK: usize = 8 << 20;
 
 const KILLED: &str = "Script killed by user with SCRIPT KILL...";
 
@@ -142,7 +144,7 @@ fn execute(code: &Code, protocol: Protocol) -> Vec<u8> {
     lua.set_top(0);
     library::clear_arguments(lua);
     lua.host().session.take();
-    code.vm.tidy();
+    lua.tidy();
     reply
 }
 
@@ -195,6 +197,7 @@ fn is_killed(lua: Lua) -> bool {
 /// Hands `step` to the caller of [`Run::resume`], and returns the answer unless it is to die.
 pub fn pause(lua: Lua, step: Step) -> Result<Resume, Failure> {
     let host = lua.host();
+    host.allocated.set(0);
     let yielder = host.session.borrow().yielder;
     if let Some(yielder) = yielder.filter(|_| !is_killed(lua)) {
         // SAFETY: a session holds the yielder only while its run is on the yielder's stack.
@@ -213,11 +216,15 @@ pub fn pause(lua: Lua, step: Step) -> Result<Resume, Failure> {
     Err(Failure::Redis(KILLED))
 }
 
+pub fn has_allocated_much(lua: Lua) -> bool {
+    lua.host().allocated.get() >= BYTES_PER_TICK
+}
+
 /// Counts one lot of work toward the next tick.
 pub fn count_work(lua: Lua) -> Result<(), Failure> {
     let mut session = lua.host().session.borrow_mut();
     session.lots = (session.lots + 1) % LOTS_PER_TICK;
-    let due = session.lots == 0 || session.killed;
+    let due = session.lots == 0 || session.killed || has_allocated_much(lua);
     drop(session);
     if due { pause(lua, Step::Tick).map(drop) } else { Ok(()) }
 }
@@ -228,10 +235,12 @@ fn set_hook(lua: Lua, instructions: i32) {
 }
 
 unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, _: *mut ffi::lua_Debug) {
+    Lua(state).tidy();
     if count_work(Lua(state)).is_err() {
         // Die of a refused allocation. Any other error would run the script's `xpcall` handler
         // inside this hook, where no hook could stop it.
         // SAFETY: the error jumps over this frame, which has nothing to drop.
         unsafe { ffi::lua_newuserdata(state, 1) };
+        Lua(state).pop();
     }
 }

@@ -18,6 +18,10 @@ use super::run::Session;
 #[derive(Default)]
 pub struct Host {
     used_memory: Cell<usize>,
+    /// Memory in use after the last full collection.
+    live_memory: Cell<usize>,
+    /// The sum of all growth since the script last paused.
+    pub allocated: Cell<usize>,
     pub memory_limit: Cell<usize>,
     /// Off while Rust code runs, which checks the limit for itself.
     refusing: Cell<bool>,
@@ -54,8 +58,6 @@ impl Host {
 pub struct Vm {
     lua: Lua,
     host: Rc<Host>,
-    /// Memory in use after the last full collection.
-    live_memory: Cell<usize>,
     /// The machine stack of the last run, for the next.
     pub spare_stack: Cell<Option<DefaultStack>>,
     pub running: Cell<bool>,
@@ -68,8 +70,7 @@ impl Vm {
         let lua = Lua(unsafe { ffi::lua_newstate(allocate, Rc::as_ptr(&host).cast_mut().cast()) });
         assert!(!lua.0.is_null(), "no memory for a Lua state");
         library::install(lua);
-        let live_memory = Cell::new(host.used_memory());
-        Self { lua, host, live_memory, spare_stack: Cell::new(None), running: Cell::new(false) }
+        Self { lua, host, spare_stack: Cell::new(None), running: Cell::new(false) }
     }
 
     pub fn lua(&self) -> &Lua {
@@ -86,19 +87,22 @@ impl Vm {
             self.lua.pop();
             Err(cause)
         };
-        self.tidy();
+        self.lua.tidy();
         self.host.memory_limit.set(limit_before);
         compiled
     }
+}
 
+impl Lua {
     /// Lua 5.1 doesn't collect when an allocation is refused, so garbage must not be left to take
-    /// much of the next script's room.
+    /// much of the room.
     pub fn tidy(&self) {
-        let live = self.live_memory.get();
-        let room = self.host.memory_limit.get().saturating_sub(live);
-        if self.host.used_memory().saturating_sub(live) >= room / 8 {
-            self.lua.collect_garbage();
-            self.live_memory.set(self.host.used_memory());
+        let (host, live) = (self.host(), self.host().live_memory.get());
+        if host.used_memory().saturating_sub(live)
+            > host.memory_limit.get().saturating_sub(live) / 8
+        {
+            host.limited(false, || self.collect_garbage());
+            host.live_memory.set(host.used_memory());
         }
     }
 }
@@ -140,5 +144,6 @@ unsafe extern "C" fn allocate(
         alloc::handle_alloc_error(new);
     }
     host.used_memory.set(used);
+    host.allocated.update(|sum| sum.saturating_add(new_size.saturating_sub(old_size)));
     moved.cast()
 }

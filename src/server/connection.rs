@@ -3,14 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io;
-use std::mem::MaybeUninit;
+use std::mem;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
-use socket2::SockRef;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::task;
 use tokio::time::{self, Sleep};
@@ -19,7 +19,8 @@ use tracing::{debug, warn};
 use super::listen::Stream;
 use super::outbox::Outbox;
 use super::service::Shared;
-use crate::engine::{Buffers, ClientId, Host, Link, Next, Peer};
+use crate::engine::{Buffers, ClientId, Host, Link, Next, Peer, Receipt};
+use crate::storage::Verdict;
 
 /// A client with this much unsent output runs no more commands until it has read some. Real
 /// clients send a whole pipeline before they read, so its input is still read, and the bound
@@ -47,10 +48,13 @@ impl Link for Line {
     }
 
     fn has_hung_up(&self) -> bool {
-        match SockRef::from(&self.socket.borrow().as_fd()).peek(&mut [MaybeUninit::uninit()]) {
-            Ok(len) => len == 0,
-            Err(error) => error.kind() != io::ErrorKind::WouldBlock,
-        }
+        // This also sees a close that waits behind unread input.
+        #[cfg(target_os = "linux")]
+        let closed = PollFlags::from_bits_retain(nix::libc::POLLRDHUP);
+        #[cfg(not(target_os = "linux"))]
+        let closed = PollFlags::POLLHUP;
+        let socket = self.socket.borrow();
+        poll(&mut [PollFd::new(socket.as_fd(), closed)], PollTimeout::ZERO) == Ok(1)
     }
 }
 
@@ -61,6 +65,8 @@ struct Connection {
     input: BytesMut,
     input_ended: bool,
     output: Outbox,
+    /// Replies that wait for the log.
+    held: Option<(Vec<u8>, Receipt)>,
     next: Next,
     /// Rings when a wait times out.
     alarm: Option<Pin<Box<Sleep>>>,
@@ -78,6 +84,7 @@ pub async fn serve(socket: Box<dyn Stream>, peer: Peer, shared: Rc<Shared>) {
         input: BytesMut::new(),
         input_ended: false,
         output: Outbox::default(),
+        held: None,
         next: Next::AnotherTurn,
         alarm: None,
         stall: None,
@@ -92,8 +99,14 @@ impl Connection {
         while poll_fn(|context| self.poll_exchange(context)).await? {
             self.take_turn();
             while self.next == Next::Busy {
+                if self.shared.is_stopping.get() {
+                    return Ok(());
+                }
                 task::yield_now().await;
                 self.take_turn();
+            }
+            if let Some((replies, receipt)) = self.held.take() {
+                self.release(replies, receipt).await;
             }
             if self.next == Next::AnotherTurn {
                 poll_fn(|context| Poll::Ready(self.send(context))).await?;
@@ -111,11 +124,41 @@ impl Connection {
         if self.input.is_empty() {
             self.input = BytesMut::new();
         }
-        self.output.push(engine.take_output(self.id));
+        if self.next != Next::Busy {
+            let (replies, receipt) = (engine.take_output(self.id), engine.take_receipt(self.id));
+            match self.shared.keeper.as_ref().map(|keeper| keeper.verdict(receipt)) {
+                None | Some(Verdict::Send) => self.output.push(replies),
+                Some(_) => self.held = Some((replies, receipt)),
+            }
+        }
         self.alarm = None;
         if let Next::Wait(Some(deadline)) = self.next {
             let left = (deadline - self.shared.host.unix_micros() / 1000).max(0) as u64;
             self.alarm = Some(Box::pin(time::sleep(Duration::from_millis(left + 1))));
+        }
+    }
+
+    /// Queues replies once the log has all that they depend on.
+    async fn release(&mut self, replies: Vec<u8>, receipt: Receipt) {
+        let Some(keeper) = &self.shared.keeper else { return };
+        // The other connections that are ready go first, so that one write to the log serves all.
+        let mut has_yielded = false;
+        let verdict = poll_fn(|context| match keeper.verdict(receipt) {
+            Verdict::Wait if !mem::replace(&mut has_yielded, true) => {
+                context.waker().wake_by_ref();
+                Poll::Pending
+            }
+            Verdict::Wait => match keeper.commit(&self.shared, receipt, context.waker()) {
+                Verdict::Wait => Poll::Pending,
+                verdict => Poll::Ready(verdict),
+            },
+            verdict => Poll::Ready(verdict),
+        });
+        match verdict.await {
+            Verdict::Refuse(cause) => {
+                self.output.push(self.shared.engine.borrow_mut().retract(self.id, &replies, cause));
+            }
+            _ => self.output.push(replies),
         }
     }
 

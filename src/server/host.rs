@@ -12,13 +12,14 @@ pub struct System {
     /// The processor's own counter, which is several times cheaper to read than the system's clock.
     clock: quanta::Clock,
     origin: u64,
+    pub attention: Notify,
     pub shutdown: Notify,
 }
 
 impl System {
     pub fn new() -> Self {
         let clock = quanta::Clock::new();
-        Self { origin: clock.raw(), clock, shutdown: Notify::new() }
+        Self { origin: clock.raw(), clock, attention: Notify::new(), shutdown: Notify::new() }
     }
 }
 
@@ -39,6 +40,10 @@ impl Host for System {
             user_time: duration(times.user_time()),
             system_time: duration(times.system_time()),
         }
+    }
+
+    fn attend(&self) {
+        self.attention.notify_one();
     }
 
     fn shut_down(&self) {

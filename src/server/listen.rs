@@ -131,6 +131,7 @@ impl Acceptor {
             }
         };
         let peer = Peer {
+            is_remote: address.parse().is_ok_and(|from: SocketAddr| !from.ip().is_loopback()),
             address: address.into(),
             local_address: local_address.into(),
             descriptor: stream.as_fd().as_raw_fd(),

@@ -2,13 +2,14 @@
 
 mod connection;
 mod host;
+mod keeper;
 mod listen;
 mod outbox;
 mod service;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::{io, panic};
 
@@ -17,6 +18,7 @@ use tokio::runtime::{self, LocalOptions};
 use tokio::sync::Notify;
 
 use crate::Config;
+use crate::storage::{self, Folder, Storage};
 
 /// Why a server could not start. Its text says what to do.
 #[derive(Debug, thiserror::Error)]
@@ -33,8 +35,12 @@ enum Cause {
     UnixSocket(PathBuf, io::Error),
     #[error("this machine has none of the addresses in --bind")]
     NoAddress,
-    #[error("{} is not a folder: create it, or choose another --dir", .0.display())]
-    NoFolder(PathBuf),
+    #[error("can't use the folder {path}: {1}; create it, or choose another --dir", path = .0.display())]
+    Folder(PathBuf, io::Error),
+    #[error("appendonly and save need a data folder: set dir")]
+    NoFolder,
+    #[error(transparent)]
+    Storage(#[from] storage::Error),
     #[error("can't start the server's thread: {0}")]
     Runtime(#[from] io::Error),
 }
@@ -55,19 +61,25 @@ enum Cause {
 pub struct Server {
     address: SocketAddr,
     stop: Arc<Notify>,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<JoinHandle<Result<(), StartError>>>,
 }
 
 impl Server {
-    /// Returns once the server accepts connections.
+    /// Returns once the server has loaded its data and accepts connections.
     pub fn start(config: Config) -> Result<Self, StartError> {
         let bound = Bound::new(config)?;
         let (address, stop) = (bound.address(), Arc::new(Notify::new()));
         let stopped = Arc::clone(&stop).notified_owned();
-        let serve = move || bound.run(|| Ok(stopped)).expect("the server's runtime starts");
+        let (announce, announced) = mpsc::channel();
+        let serve =
+            move || bound.run(|| Ok(stopped), move || announce.send(()).map_err(io::Error::other));
         let thread =
             thread::Builder::new().name("zsetd".to_owned()).spawn(serve).map_err(Cause::from)?;
-        Ok(Self { address, stop, thread: Some(thread) })
+        if announced.recv().is_ok() {
+            return Ok(Self { address, stop, thread: Some(thread) });
+        }
+        thread.join().unwrap_or_else(|failure| panic::resume_unwind(failure))?;
+        Ok(Self { address, stop, thread: None })
     }
 
     /// Where clients connect over TCP. The port is 0 if there is only a Unix socket.
@@ -79,27 +91,36 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.stop.notify_one();
-        if let Some(Err(failure)) = self.thread.take().map(JoinHandle::join)
-            && !thread::panicking()
-        {
-            panic::resume_unwind(failure);
+        match self.thread.take().map(JoinHandle::join) {
+            Some(Err(failure)) if !thread::panicking() => panic::resume_unwind(failure),
+            Some(Ok(Err(error))) => tracing::error!("{error}"),
+            _ => {}
         }
     }
 }
 
-/// A server that has its port and has not begun to serve.
+/// A server that has its port and its folder, and has not begun to serve.
 pub(crate) struct Bound {
     config: Config,
     listeners: Vec<Listener>,
+    storage: Option<Storage>,
 }
 
 impl Bound {
     pub fn new(mut config: Config) -> Result<Self, StartError> {
-        if !config.dir.is_dir() {
-            return Err(Cause::NoFolder(config.dir).into());
-        }
         let listeners = listen::open_all(&mut config)?;
-        Ok(Self { config, listeners })
+        let storage = match &config.dir {
+            Some(dir) => {
+                let folder =
+                    Folder::open(dir).map_err(|error| Cause::Folder(dir.clone(), error))?;
+                Some(Storage::new(Arc::new(folder), &config).map_err(Cause::from)?)
+            }
+            None if config.appendonly || !config.save.is_empty() => {
+                return Err(Cause::NoFolder.into());
+            }
+            None => None,
+        };
+        Ok(Self { config, listeners, storage })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -110,16 +131,15 @@ impl Bound {
     }
 
     /// Serves on this thread until the future that `stop` makes, inside the runtime, is done.
+    /// Calls `ready` once the data is loaded.
     pub fn run<F: Future<Output = ()>>(
         self,
         stop: impl FnOnce() -> io::Result<F>,
+        ready: impl FnOnce() -> io::Result<()>,
     ) -> Result<(), StartError> {
-        let runtime = runtime::Builder::new_current_thread()
-            .enable_all()
-            .build_local(LocalOptions::default());
-        let served = runtime.and_then(|runtime| {
-            runtime.block_on(async { service::serve(self.config, self.listeners, stop()?).await })
-        });
-        Ok(served.map_err(Cause::from)?)
+        let mut builder = runtime::Builder::new_current_thread();
+        let runtime =
+            builder.enable_all().build_local(LocalOptions::default()).map_err(Cause::from)?;
+        Ok(runtime.block_on(async { service::serve(self, stop()?, ready).await })?)
     }
 }

@@ -10,21 +10,25 @@ use tokio::task::{self, JoinError, JoinSet};
 use tokio::time;
 use tracing::{debug, info, warn};
 
-use super::connection;
 use super::host::System;
+use super::keeper::Keeper;
 use super::listen::{self, Acceptor, Listener, Stream};
-use crate::Config;
+use super::{Bound, Cause, connection};
 use crate::engine::{Engine, Peer};
 
 const MAINTENANCE_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a stop waits for clients to take their last replies.
 const FAREWELL: Duration = Duration::from_secs(5);
+/// Clients wait this long to be accepted, so that they never see a short load.
+const QUICK_LOAD: Duration = Duration::from_millis(100);
 const READ_SIZE: usize = 64 * 1024;
 
 /// No borrow of its cells lasts across an `await`.
 pub struct Shared {
     pub engine: RefCell<Engine>,
     pub host: Rc<System>,
+    /// Unless there is no data folder.
+    pub keeper: Option<Keeper>,
     /// Every connection reads through this buffer, so that an idle one holds none.
     pub read_buffer: RefCell<Box<[u8]>>,
     pub is_stopping: Cell<bool>,
@@ -32,38 +36,81 @@ pub struct Shared {
 
 type Arrival = (Box<dyn Stream>, Peer);
 
+/// Calls `ready` once the data is loaded.
 pub async fn serve(
-    config: Config,
-    listeners: Vec<Listener>,
+    Bound { config, listeners, storage }: Bound,
     stop: impl Future<Output = ()>,
-) -> io::Result<()> {
+    ready: impl FnOnce() -> io::Result<()>,
+) -> Result<(), Cause> {
+    if !config.protected_mode && config.requirepass.is_empty() {
+        warn!(
+            "protected mode is off and there is no password: whoever reaches the port may do anything"
+        );
+    }
     let host = Rc::new(System::new());
+    let mut engine = Engine::new(config, host.clone());
     let shared = Rc::new(Shared {
-        engine: RefCell::new(Engine::new(config, host.clone())),
+        keeper: storage.map(|storage| Keeper::new(storage, &mut engine)),
+        engine: RefCell::new(engine),
         host,
         read_buffer: RefCell::new(vec![0; READ_SIZE].into()),
         is_stopping: Cell::new(false),
     });
+    let Some(keeper) = &shared.keeper else {
+        return Ok(serve_clients(&shared, listeners, stop, ready).await?);
+    };
+    let clients = async {
+        let served = serve_clients(&shared, listeners, stop, ready).await;
+        keeper.close(&shared);
+        Ok(served)
+    };
+    let (served, ()) = tokio::try_join!(clients, keeper.run(&shared))?;
+    Ok(served?)
+}
+
+async fn serve_clients(
+    shared: &Rc<Shared>,
+    listeners: Vec<Listener>,
+    stop: impl Future<Output = ()>,
+    ready: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
     let endpoints: Vec<_> = listeners.iter().map(|it| it.endpoint.to_string()).collect();
+    let loaded = async || {
+        if let Some(keeper) = &shared.keeper {
+            keeper.is_loaded.notified().await;
+        }
+    };
+    if time::timeout(QUICK_LOAD, loaded()).await.is_err() {
+        info!("listening on {}; clients get LOADING until the data is in", endpoints.join(", "));
+    }
     let (arrive, arrivals) = mpsc::unbounded_channel();
     let (mut acceptors, mut connections) = (JoinSet::new(), JoinSet::new());
     for listener in listeners {
         acceptors.spawn_local(accept(listener.activate()?, arrive.clone()));
     }
-    info!("zsetd {} is ready on {}", env!("CARGO_PKG_VERSION"), endpoints.join(", "));
+    let announce_and_maintain = async {
+        if shared.engine.borrow().persistence.loading.is_some() {
+            loaded().await;
+        }
+        ready()?;
+        info!("zsetd {} is ready on {}", env!("CARGO_PKG_VERSION"), endpoints.join(", "));
+        maintain(shared).await
+    };
     tokio::select! {
         () = stop => {}
         () = shared.host.shutdown.notified() => {}
-        () = attend(arrivals, &shared, &mut connections) => {}
-        () = maintain(&shared) => {}
+        () = attend(arrivals, shared, &mut connections) => {}
+        failed = announce_and_maintain => return failed,
     }
     info!("stopping");
     acceptors.shutdown().await;
     shared.is_stopping.set(true);
     shared.engine.borrow().wake_all();
-    if time::timeout(FAREWELL, connections.join_all()).await.is_err() {
+    let all_gone = async { while connections.join_next().await.map(stop_on_panic).is_some() {} };
+    if time::timeout(FAREWELL, all_gone).await.is_err() {
         warn!("some clients did not take their last replies");
     }
+    connections.shutdown().await;
     Ok(())
 }
 
@@ -107,7 +154,8 @@ fn stop_on_panic(ended: Result<(), JoinError>) {
     }
 }
 
-async fn maintain(shared: &Shared) {
+/// Never returns.
+async fn maintain(shared: &Shared) -> io::Result<()> {
     loop {
         let more_is_waiting = shared.engine.borrow_mut().maintain();
         let garbage = shared.engine.borrow_mut().take_garbage();

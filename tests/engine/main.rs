@@ -3,6 +3,7 @@
 mod expiry;
 mod geo;
 mod hashes;
+mod limits;
 mod manual;
 mod notation;
 mod operations;

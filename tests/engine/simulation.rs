@@ -34,6 +34,8 @@ impl Host for World {
         Usage::default()
     }
 
+    fn attend(&self) {}
+
     fn shut_down(&self) {
         self.is_shut_down.set(true);
     }

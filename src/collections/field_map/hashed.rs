@@ -45,6 +45,11 @@ impl Hashed {
         self.find(field).map(|place| &*self.items.get(place).value)
     }
 
+    pub fn share(&self, field: &[u8]) -> Option<(ByteString, ByteString)> {
+        let Item { field, value } = self.items.get(self.find(field)?).clone();
+        Some((field, value))
+    }
+
     pub fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
         let value = ByteString::new(value);
         if let Some(place) = self.find(field) {

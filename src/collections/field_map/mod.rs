@@ -10,6 +10,8 @@ use hashed::{Hashed, Item};
 use packed::Packed;
 use triomphe::Arc;
 
+use super::ByteString;
+
 /// A field and its value.
 pub type Pair<'a> = (&'a [u8], &'a [u8]);
 
@@ -68,6 +70,14 @@ impl FieldMap {
         match &self.0 {
             Form::Packed(packed) => packed.iter().find(|pair| pair.0 == field).map(|pair| pair.1),
             Form::Hashed(hashed) => hashed.get(field),
+        }
+    }
+
+    /// The field and its value as strings that outlive the map. Long ones are not copied.
+    pub fn share(&self, field: &[u8]) -> Option<(ByteString, ByteString)> {
+        match &self.0 {
+            Form::Packed(_) => Some((ByteString::new(field), ByteString::new(self.get(field)?))),
+            Form::Hashed(hashed) => hashed.share(field),
         }
     }
 

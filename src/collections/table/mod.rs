@@ -215,6 +215,13 @@ impl<T: Clone> Table<T> {
         self.segments.iter().flat_map(|segment| segment.slots_from(0)).map(|slot| &slot.item)
     }
 
+    /// Frees each segment as it is reached.
+    pub fn into_items(self) -> impl Iterator<Item = T> {
+        let items =
+            |mut segment: Segment<T>| segment.drain().map(|slot| slot.item).collect::<Vec<_>>();
+        self.segments.into_iter().flat_map(items)
+    }
+
     /// The items from `start` on in scan order, each with its cursor.
     pub fn iter_from(&self, start: u32) -> impl Iterator<Item = (u32, &T)> {
         let next_segment = |&cursor: &u32| {

@@ -8,8 +8,12 @@ use fastrand::Rng;
 use crate::collections::{FieldMap, Pair};
 use crate::command::members::{Sample, distinct_ranks, draw_with_repeats};
 use crate::command::scan::{ScanRequest, write_scan_header};
+use crate::command::strings::write_string;
 use crate::command::{Arg, Args, Context, Result};
 use crate::resp::Reply;
+
+/// How many pairs are listed between two looks at the length of the reply.
+const LIST_STEP: usize = 32;
 
 /// Which sides of each pair a reply has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,13 +24,22 @@ pub enum Parts {
 }
 
 impl Parts {
-    fn of<'a>(self, (field, value): Pair<'a>) -> impl Iterator<Item = &'a [u8]> {
+    fn of<T>(self, (field, value): (T, T)) -> impl Iterator<Item = T> {
         let field = (self != Self::Values).then_some(field);
         field.into_iter().chain((self != Self::Fields).then_some(value))
     }
 
-    fn write(self, reply: &mut Reply, pair: Pair) {
-        self.of(pair).for_each(|part| reply.bulk(part));
+    fn len(self, pair: Pair) -> usize {
+        self.of(pair).map(<[u8]>::len).sum()
+    }
+
+    fn write(self, reply: &mut Reply, hash: &FieldMap, pair: Pair) {
+        if reply.has_room_for(self.len(pair)) {
+            self.of(pair).for_each(|part| reply.bulk(part));
+        } else {
+            let shared = hash.share(pair.0).expect("the pair is from this hash");
+            self.of(shared).for_each(|part| write_string(reply, &part));
+        }
     }
 }
 
@@ -46,7 +59,15 @@ impl<'a> List<'a> {
             Parts::Both => reply.map(hash.len()),
             Parts::Fields | Parts::Values => reply.array(hash.len()),
         }
-        hash.iter().for_each(|pair| self.parts.write(reply, pair));
+        let (parts, mut cursor) = (self.parts, 0);
+        reply.stream(hash, FieldMap::heap_bytes, move |hash, reply, until| {
+            loop {
+                cursor = hash.scan(cursor, LIST_STEP, |pair| parts.write(reply, hash, pair));
+                if cursor == 0 || reply.len() >= until {
+                    return cursor == 0;
+                }
+            }
+        });
         Ok(())
     }
 }
@@ -68,17 +89,19 @@ impl<'a> RandomField<'a> {
             None => {
                 reply.optional((!hash.is_empty()).then(|| hash.sampler()(&mut rng).0), Reply::bulk)
             }
-            Some((sample, false)) => {
-                let drawn = draw(hash, sample, Parts::Fields, &mut rng)?;
-                reply.array(drawn.len());
-                drawn.into_iter().for_each(|(field, _)| reply.bulk(field));
-            }
-            Some((sample, true)) => {
-                let drawn = draw(hash, sample, Parts::Both, &mut rng)?;
-                reply.pairs(drawn.len());
+            Some((sample, with_values)) => {
+                let parts = if with_values { Parts::Both } else { Parts::Fields };
+                let drawn = draw(hash, sample, parts, rng)?;
+                if with_values {
+                    reply.pairs(drawn.len())
+                } else {
+                    reply.array(drawn.len())
+                }
                 for pair in drawn {
-                    reply.pair();
-                    Parts::Both.write(reply, pair);
+                    if with_values {
+                        reply.pair();
+                    }
+                    parts.write(reply, hash, pair);
                 }
             }
         }
@@ -90,26 +113,27 @@ fn draw<'a>(
     hash: &'a FieldMap,
     sample: Sample,
     parts: Parts,
-    rng: &mut Rng,
-) -> Result<Vec<Pair<'a>>> {
-    match sample {
-        _ if hash.is_empty() => Ok(Vec::new()),
-        Sample::Distinct(count) if count >= hash.len() => Ok(hash.iter().collect()),
+    mut rng: Rng,
+) -> Result<Box<dyn ExactSizeIterator<Item = Pair<'a>> + 'a>> {
+    let distinct: Vec<_> = match sample {
+        _ if hash.is_empty() => Vec::new(),
+        Sample::Distinct(count) if count >= hash.len() => hash.iter().collect(),
         // With so many wanted, drawing would mostly hit the ones already drawn.
         Sample::Distinct(count) if count > hash.len() / 3 => {
             let all: Vec<_> = hash.iter().collect();
-            Ok(distinct_ranks(count, all.len(), rng).map(|rank| all[rank]).collect())
+            distinct_ranks(count, all.len(), &mut rng).map(|rank| all[rank]).collect()
         }
         Sample::Distinct(count) => {
             let (sampler, mut seen) = (hash.sampler(), HashSet::new());
-            let drawn = iter::repeat_with(|| sampler(rng));
-            Ok(drawn.filter(|&(field, _)| seen.insert(field)).take(count).collect())
+            let drawn = iter::repeat_with(|| sampler(&mut rng));
+            drawn.filter(|&(field, _)| seen.insert(field)).take(count).collect()
         }
         Sample::WithRepeats(count) => {
-            let sampler = hash.sampler();
-            draw_with_repeats(count, || sampler(rng), |&pair| parts.of(pair).map(<[u8]>::len).sum())
+            let size = move |&pair: &Pair| parts.len(pair);
+            return Ok(Box::new(draw_with_repeats(count, rng, hash.sampler(), size)?));
         }
-    }
+    };
+    Ok(Box::new(distinct.into_iter()))
 }
 
 pub struct Scan<'a> {

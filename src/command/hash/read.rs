@@ -1,22 +1,27 @@
 //! Reading fields by name.
 
 use crate::collections::FieldMap;
+use crate::command::strings::StringList;
 use crate::command::{Arg, Args, Context, Result};
 use crate::resp::Reply;
 
-/// Writes what a command tells about one field, given its value.
-type Answer = fn(&mut Reply, Option<&[u8]>);
+/// Writes what a command tells about each of some fields.
+type Answer = fn(&mut Reply, &FieldMap, &[Arg]);
 
-pub fn value(reply: &mut Reply, value: Option<&[u8]>) {
-    reply.optional(value, Reply::bulk);
+pub fn value(reply: &mut Reply, hash: &FieldMap, fields: &[Arg]) {
+    let mut list = StringList::new(reply);
+    for field in fields {
+        list.push(hash.get(field), || hash.share(field).unwrap_or_default().1);
+    }
+    list.finish();
 }
 
-pub fn presence(reply: &mut Reply, value: Option<&[u8]>) {
-    reply.count(value.is_some().into());
+pub fn presence(reply: &mut Reply, hash: &FieldMap, fields: &[Arg]) {
+    fields.iter().for_each(|field| reply.count(hash.get(field).is_some().into()));
 }
 
-pub fn size(reply: &mut Reply, value: Option<&[u8]>) {
-    reply.count(value.map_or(0, <[u8]>::len));
+pub fn size(reply: &mut Reply, hash: &FieldMap, fields: &[Arg]) {
+    fields.iter().for_each(|field| reply.count(hash.get(field).map_or(0, <[u8]>::len)));
 }
 
 pub struct Get<'a> {
@@ -40,7 +45,7 @@ impl<'a> Get<'a> {
         if self.as_list {
             reply.array(self.fields.len());
         }
-        self.fields.iter().for_each(|field| (self.answer)(reply, hash.get(field)));
+        (self.answer)(reply, hash, self.fields);
         Ok(())
     }
 }

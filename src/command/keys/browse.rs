@@ -41,7 +41,7 @@ pub struct List<'a> {
 
 impl<'a> List<'a> {
     pub fn parse(mut args: Args<'a>) -> Result<Self> {
-        Ok(Self { pattern: args.required()? })
+        Ok(Self { pattern: glob::checked(args.required()?)? })
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {

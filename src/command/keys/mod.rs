@@ -57,7 +57,7 @@ family! {
         "dump" 2 [READONLY] Keys::ONE => Dump::parse, "key", "Serializes a value in Redis's format.";
     }
     Restore(Restore<'a>) {
-        "restore" -4 [WRITE DENYOOM] Keys::ONE => Restore::parse,
+        "restore" -4 [WRITE DENYOOM RESTATES_VALUE] Keys::ONE => Restore::parse,
             "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
             "Creates a key from what DUMP gave, here or in Redis or Valkey.";
     }

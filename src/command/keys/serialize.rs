@@ -67,10 +67,9 @@ impl<'a> Restore<'a> {
         }
         let deadline = self.deadline(keyspace.now)?;
         let value = rdb::restore(self.payload).map_err(Error::Payload)?;
-        if deadline.is_some_and(|deadline| deadline <= keyspace.now) {
-            keyspace.remove(self.key);
-        } else {
-            keyspace.store(self.key, value, deadline);
+        keyspace.store(self.key, value, None);
+        if deadline.is_some() {
+            keyspace.set_deadline(self.key, deadline);
         }
         reply.ok();
         Ok(())

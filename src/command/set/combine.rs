@@ -3,6 +3,7 @@
 use super::write_members;
 use crate::collections::Set;
 use crate::collections::algebra::{self, Aggregate, Input, Operation};
+use crate::command::members::limit_repeats;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::keyspace::Collection;
 
@@ -47,6 +48,7 @@ impl<'a> Combine<'a> {
                 weight: 1.0,
             });
         }
+        limit_repeats(&inputs)?;
         let enough = if let Output::CountUpTo(limit) = self.output { limit } else { usize::MAX };
         let result = algebra::combine(self.operation, inputs, Aggregate::Sum, enough);
 

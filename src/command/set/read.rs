@@ -1,8 +1,8 @@
 //! Reading one set.
 
-use super::write_members;
-use crate::collections::{Probe, Set};
-use crate::command::members::{Sample, write_entries, write_member};
+use super::{MAX_ORDERED_INTEGERS, write_members};
+use crate::collections::{Direction, Probe, Set};
+use crate::command::members::{Sample, stream_range, write_member};
 use crate::command::scan::{ScanRequest, write_scan_header};
 use crate::command::{Arg, Args, Context, Result};
 
@@ -56,7 +56,13 @@ impl<'a> Members<'a> {
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         let members = keyspace.read::<Set>(self.key)?.members();
         reply.set(members.len());
-        write_members(reply, members.iter().map(|entry| entry.member));
+        if members.len() <= MAX_ORDERED_INTEGERS
+            && members.iter().all(|entry| entry.member.as_integer().is_some())
+        {
+            write_members(reply, members.iter().map(|entry| entry.member));
+        } else {
+            stream_range(reply, members, 0..members.len(), Direction::Ascending, false);
+        }
         Ok(())
     }
 }
@@ -78,9 +84,7 @@ impl<'a> RandomMember<'a> {
         let mut rng = keyspace.rng.fork();
         let members = keyspace.read::<Set>(self.key)?.members();
         match self.sample {
-            Some(sample) => {
-                write_entries(reply, sample.draw(members, &mut rng)?.into_iter(), false)
-            }
+            Some(sample) => sample.write(reply, members, false, rng)?,
             None => reply.optional(members.random(&mut rng), write_member),
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use crate::collections::algebra::{self, Aggregate, Input, Operation};
 use crate::collections::{Entry, SortedSet};
-use crate::command::members::write_entries;
+use crate::command::members::{limit_repeats, write_entries};
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::keyspace::Collection;
 use crate::resp::number::parse_double;
@@ -99,6 +99,7 @@ impl<'a> Combine<'a> {
             inputs.push(Input { set, weight: 1.0 });
         }
         let options = self.options?;
+        limit_repeats(&inputs)?;
         inputs.iter_mut().zip(options.weights).for_each(|(input, weight)| input.weight = weight);
         let enough = if options.count_limit == 0 { usize::MAX } else { options.count_limit };
         let result = algebra::combine(self.operation, inputs, options.aggregate, enough);

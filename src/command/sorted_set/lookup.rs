@@ -1,7 +1,7 @@
 //! Reads that need no range.
 
 use crate::collections::{Direction, Probe, SortedSet};
-use crate::command::members::{Sample, write_entries, write_member};
+use crate::command::members::{Sample, write_member};
 use crate::command::scan::{ScanRequest, write_scan_header};
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::resp::Reply;
@@ -101,9 +101,7 @@ impl<'a> RandomMember<'a> {
         let mut rng = keyspace.rng.fork();
         let set = keyspace.read::<SortedSet>(self.key)?;
         match self.sample {
-            Some((sample, with_scores)) => {
-                write_entries(reply, sample.draw(set, &mut rng)?.into_iter(), with_scores)
-            }
+            Some((sample, with_scores)) => sample.write(reply, set, with_scores, rng)?,
             None => reply.optional(set.random(&mut rng), write_member),
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::span::{By, Limit, Span};
 use crate::collections::Direction::{self, Ascending, Descending};
 use crate::collections::SortedSet;
-use crate::command::members::write_entries;
+use crate::command::members::write_range;
 use crate::command::{Arg, Args, Context, Error, Result};
 
 pub struct Range<'a> {
@@ -70,7 +70,7 @@ impl<'a> Range<'a> {
         let set = keyspace.read::<SortedSet>(self.key)?;
         let ranks = self.limit.apply(self.span.ranks(set, self.direction), self.direction);
         match self.destination {
-            None => write_entries(reply, set.range(ranks, self.direction), self.with_scores),
+            None => write_range(reply, set, ranks, self.direction, self.with_scores),
             Some(destination) => {
                 let copy = SortedSet::from_ordered(
                     set.range(ranks, Ascending).map(|entry| (entry.member.into(), entry.score)),

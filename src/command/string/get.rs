@@ -2,9 +2,9 @@
 
 use super::lifetime::Lifetime;
 use crate::collections::ByteString;
+use crate::command::strings::{StringList, write_string};
 use crate::command::{Arg, Args, Context, Error, Result};
-use crate::keyspace::Record;
-use crate::resp::Reply;
+use crate::keyspace::{Collection, Record};
 
 /// What becomes of the key once it is read.
 enum Then<'a> {
@@ -43,15 +43,16 @@ impl<'a> Get<'a> {
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         let now = keyspace.now;
-        let Some(bytes) = keyspace.read::<ByteString>(self.key)?.present() else {
+        let string = keyspace.read::<ByteString>(self.key)?;
+        if string.present().is_none() {
             reply.null();
             return Ok(());
-        };
+        }
         let deadline = match self.then {
             Then::Expire(lifetime) => Some(lifetime.deadline(now)?),
             _ => None,
         };
-        reply.bulk(bytes);
+        write_string(reply, string);
         match self.then {
             Then::Keep => {}
             Then::Delete => _ = keyspace.remove(self.key),
@@ -74,10 +75,12 @@ impl<'a> GetMany<'a> {
     /// A key of another type reads as a missing one.
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         reply.array(self.keys.len());
+        let mut list = StringList::new(reply);
         for key in self.keys {
-            let string = keyspace.read::<ByteString>(key).ok();
-            reply.optional(string.and_then(ByteString::present), Reply::bulk);
+            let string = keyspace.read::<ByteString>(key).unwrap_or(ByteString::empty());
+            list.push(string.present(), || string.clone());
         }
+        list.finish();
         Ok(())
     }
 }

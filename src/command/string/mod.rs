@@ -19,12 +19,12 @@ const EVERY_OTHER: Keys = Keys::range(1, -1, 2);
 family! {
     String "string";
     Set(Set<'a>) {
-        "set" -3 [WRITE DENYOOM] Keys::ONE => Set::parse,
+        "set" -3 [WRITE DENYOOM RESTATES_VALUE] Keys::ONE => Set::parse,
             "key value [NX|XX] [GET] [EX seconds|PX milliseconds|EXAT unix-seconds|PXAT unix-milliseconds|KEEPTTL]",
             "Stores a string.";
-        "setex" 4 [WRITE DENYOOM] Keys::ONE => |args| Set::parse_expiring(args, Clock::SECONDS),
+        "setex" 4 [WRITE DENYOOM RESTATES_VALUE] Keys::ONE => |args| Set::parse_expiring(args, Clock::SECONDS),
             "key seconds value", "Stores a string for some seconds.";
-        "psetex" 4 [WRITE DENYOOM] Keys::ONE => |args| Set::parse_expiring(args, Clock::MILLIS),
+        "psetex" 4 [WRITE DENYOOM RESTATES_VALUE] Keys::ONE => |args| Set::parse_expiring(args, Clock::MILLIS),
             "key milliseconds value", "Stores a string for some milliseconds.";
         "getset" 3 [WRITE DENYOOM FAST] Keys::ONE => Set::parse_swap,
             "key value", "Stores a string and gives the one before.";
@@ -39,7 +39,7 @@ family! {
     }
     Get(Get<'a>) {
         "get" 2 [READONLY FAST] Keys::ONE => Get::parse, "key", "Gives a string.";
-        "getex" -2 [WRITE FAST] Keys::ONE => Get::parse,
+        "getex" -2 [WRITE FAST RESTATES_DEADLINE] Keys::ONE => Get::parse,
             "key [EX seconds|PX milliseconds|EXAT unix-seconds|PXAT unix-milliseconds|PERSIST]",
             "Gives a string and changes its deadline.";
         "getdel" 2 [WRITE FAST] Keys::ONE => Get::parse_delete, "key", "Gives a string and deletes it.";
@@ -61,7 +61,7 @@ family! {
             "key decrement", "Subtracts from an integer.";
     }
     IncrementFloat(IncrementFloat<'a>) {
-        "incrbyfloat" 3 [WRITE DENYOOM FAST] Keys::ONE => IncrementFloat::parse,
+        "incrbyfloat" 3 [WRITE DENYOOM FAST RESTATES_VALUE] Keys::ONE => IncrementFloat::parse,
             "key increment", "Adds to a decimal number.";
     }
     GetRange(GetRange<'a>) {

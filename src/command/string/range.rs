@@ -1,6 +1,7 @@
 //! Reading and writing parts of a string.
 
 use crate::collections::ByteString;
+use crate::command::strings::write_substring;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::resp::Limits;
 
@@ -27,7 +28,7 @@ impl<'a> GetRange<'a> {
         };
         let reversed = self.last < self.first && self.first < 0;
         let range = resolve(self.first)..string.len().min(resolve(self.last) + 1);
-        reply.bulk(string.get(range).filter(|_| !reversed).unwrap_or_default());
+        write_substring(reply, string, if reversed || range.is_empty() { 0..0 } else { range });
         Ok(())
     }
 }

@@ -3,9 +3,9 @@
 use super::lifetime::Lifetime;
 use crate::collections::ByteString;
 use crate::command::expiry::Clock;
+use crate::command::strings::write_string;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::keyspace::Record;
-use crate::resp::Reply;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -68,7 +68,7 @@ impl<'a> Set<'a> {
         let kept = old.filter(|_| has(Options::KEEPTTL)).and_then(Record::deadline);
 
         if has(Options::GET) {
-            reply.optional(keyspace.read::<ByteString>(self.key)?.present(), Reply::bulk);
+            write_string(reply, keyspace.read(self.key)?);
         } else if allowed {
             reply.ok();
         } else {

@@ -37,7 +37,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("Server", server),
     ("Clients", clients),
     ("Memory", memory),
-    ("Persistence", |_, report| report.field("loading", 0)),
+    ("Persistence", super::persistence::report),
     ("Stats", stats),
     ("Replication", |_, report| report.field("role", "master")),
     ("CPU", cpu),
@@ -99,6 +99,8 @@ fn memory(engine: &Engine, report: &mut Report) {
     report.field("used_memory_dataset", engine.keyspace.heap_bytes());
     report.bytes("used_memory_lua", engine.scripts.used_memory());
     report.field("number_of_cached_scripts", engine.scripts.len());
+    report.bytes("maxmemory", engine.config.maxmemory);
+    report.field("maxmemory_policy", "noeviction");
     report.field("mem_fragmentation_ratio", format_args!("{:.2}", resident as f64 / used as f64));
     let held = engine.clients.iter().map(|(_, client)| client.held_bytes());
     report.field("mem_clients_normal", held.sum::<usize>());

@@ -8,6 +8,7 @@ mod describe;
 mod info;
 mod inspect;
 mod monitor;
+mod persistence;
 mod pubsub;
 mod scripting;
 mod server;
@@ -15,6 +16,7 @@ mod settings;
 mod slow_log;
 mod transaction;
 
+pub use persistence::{Persistence, Progress};
 pub use pubsub::{Channels, Subscriptions};
 pub use scripting::RunningScript;
 pub use slow_log::SlowLog;
@@ -39,6 +41,7 @@ pub const FAMILIES: &[Family<Control>] = &[
     describe::FAMILY,
     slow_log::FAMILY,
     monitor::FAMILY,
+    persistence::FAMILY,
     server::FAMILY,
 ];
 

@@ -73,6 +73,11 @@ fn confirm(engine: &mut Engine, command: &str, name: Option<Arg>) {
 }
 
 fn subscribe<const KIND: usize>(engine: &mut Engine, args: Args) -> Result {
+    if KIND == PATTERN {
+        for pattern in args.rest {
+            glob::checked(pattern).map_err(command::Error::from)?;
+        }
+    }
     for &name in args.rest {
         engine.client().subscriptions.0[KIND].insert(name.into());
         engine.channels.0[KIND].entry(name.into()).or_default().insert(engine.current);
@@ -128,7 +133,7 @@ fn publish(engine: &mut Engine, mut args: Args) -> Result {
 }
 
 fn list_channels(engine: &mut Engine, mut args: Args) -> Result {
-    let pattern = args.optional().unwrap_or(b"*");
+    let pattern = glob::checked(args.optional().unwrap_or(b"*")).map_err(command::Error::from)?;
     args.finish().map_err(|_| command::Error::Arity(args.command))?;
     let names = engine.channels.0[CHANNEL].keys();
     let names: Vec<_> = names.filter(|name| glob::matches(pattern, name)).collect();

@@ -41,6 +41,8 @@ pub struct RunningScript {
     /// A SELECT inside the script doesn't outlast it.
     database: usize,
     is_read_only: bool,
+    /// What it has declared that it may do regardless.
+    waived: Flags,
     has_written: bool,
 }
 
@@ -62,6 +64,11 @@ fn eval(engine: &mut Engine, mut args: Args) -> Result {
     if as_read_only && declares_no_writes == Some(false) {
         return Err(Error::WritingScriptAsReadOnly);
     }
+    let allows_oom = script.flags.is_some_and(|flags| flags.contains(ScriptFlags::ALLOW_OOM));
+    let waived = if allows_oom { Flags::DENYOOM } else { Flags::empty() };
+    if declares_no_writes == Some(false) {
+        engine.admit_write((Flags::WRITE | Flags::DENYOOM) - waived)?;
+    }
 
     let protocol = engine.reply().protocol;
     let mut script = RunningScript {
@@ -71,11 +78,12 @@ fn eval(engine: &mut Engine, mut args: Args) -> Result {
         next: Resume::Continue,
         database: engine.client().database,
         is_read_only: as_read_only || declares_no_writes == Some(true),
+        waived,
         has_written: false,
     };
     let patience = match engine.config.busy_reply_threshold {
         0 => u64::MAX,
-        millis => u64::from(millis) * 1_000_000,
+        millis => millis.saturating_mul(1_000_000),
     };
     engine.drive(&mut script, patience).unwrap_or_else(|| {
         warn!("a script is taking long: others get BUSY until it ends, or until SCRIPT KILL");
@@ -138,11 +146,16 @@ impl Engine {
         mem::swap(&mut client.database, &mut script.database);
         match self.admit_from_script(script, words) {
             Ok(call) => self.perform(call, Origin::Script),
-            Err(error) => self.reply().error(&error),
+            Err(error) => self.answer_error(&error),
         }
         let client = self.client();
         mem::swap(&mut client.database, &mut script.database);
-        mem::replace(&mut client.reply, client.set_aside.take().unwrap_or_default()).take()
+        let answer = mem::replace(&mut client.reply, client.set_aside.take().unwrap_or_default());
+        answer.into_bytes(self.config.script_memory_limit).unwrap_or_else(|| {
+            let mut refusal = Reply::default();
+            refusal.error(&command::Error::ScriptReplyTooLarge);
+            refusal.take()
+        })
     }
 
     fn admit_from_script<'a>(
@@ -157,8 +170,15 @@ impl Engine {
         if call.has(Flags::NOSCRIPT) {
             return Err(Error::NotInScript);
         }
+        if self.clients[self.current].is_monitor && call.has(Flags::WRITE | Flags::READONLY) {
+            return Err(Error::NoKeyspaceAccess);
+        }
         if script.is_read_only && call.has(Flags::WRITE | Flags::PUBLISHES) {
             return Err(Error::WriteInReadOnlyScript);
+        }
+        // Once it has begun to write, stopping it would leave half of its work done.
+        if !script.has_written {
+            self.admit_write(call.entry.spec.flags - script.waived)?;
         }
         script.has_written |= call.has(Flags::WRITE);
         Ok(call)

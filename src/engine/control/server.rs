@@ -21,8 +21,9 @@ controls! {
         "[NOSAVE|SAVE] [NOW] [FORCE]", "Stops the server.";
 }
 
+/// It stands still during a transaction or a script.
 fn time(engine: &mut Engine, _: Args) -> Result {
-    let (micros, reply) = (engine.host.unix_micros(), engine.reply());
+    let (micros, reply) = (engine.turn_micros, engine.reply());
     reply.array(2);
     reply.bulk_integer(micros / 1_000_000);
     reply.bulk_integer(micros % 1_000_000);
@@ -41,7 +42,7 @@ fn latest_latency(engine: &mut Engine, _: Args) -> Result {
 }
 
 fn shut_down(engine: &mut Engine, mut args: Args) -> Result {
-    let mut saves = None;
+    let (mut saves, mut is_forced) = (None, false);
     while !args.is_empty() {
         if let Some(wanted) = args.choice(&[("SAVE", true), ("NOSAVE", false)])
             && saves.replace(wanted) != Some(!wanted)
@@ -51,13 +52,13 @@ fn shut_down(engine: &mut Engine, mut args: Args) -> Result {
         if args.keyword("ABORT") {
             return Err(Error::NoShutdown);
         }
-        args.choice(&[("NOW", ()), ("FORCE", ())]).ok_or(command::Error::Syntax)?;
+        is_forced |=
+            args.choice(&[("NOW", false), ("FORCE", true)]).ok_or(command::Error::Syntax)?;
     }
     if engine.busy.is_some() && saves != Some(false) {
         return Err(Error::Busy);
     }
     info!("{} asked for a shutdown", engine.client().peer.address);
-    engine.host.shut_down();
-    engine.close();
-    Ok(())
+    engine.persistence.save_on_stop = saves;
+    engine.stop_after_saving(is_forced)
 }

@@ -41,7 +41,13 @@ fn get(engine: &mut Engine, args: Args) -> Result {
 
 fn set(engine: &mut Engine, args: Args) -> Result {
     let (pairs, []) = args.rest.as_chunks() else { return Err(command::Error::Syntax.into()) };
-    engine.config = changed(&engine.config, pairs)?;
+    let config = changed(&engine.config, pairs)?;
+    if config.dir.is_none() && (config.appendonly || !config.save.is_empty()) {
+        return Err(Error::NoFolder);
+    }
+    engine.persistence.compaction.is_wanted |= config.appendonly && !engine.config.appendonly;
+    engine.config = config;
+    engine.host.attend();
     (engine.config.on_change)(&engine.config);
     engine.reply().ok();
     Ok(())

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::controls;
-use crate::command::{Args, Keys};
-use crate::engine::gate::Origin;
+use crate::command::{Args, Flags, Keys};
 use crate::engine::registry::{Call, REGISTRY};
+use crate::engine::reply_budget::ReplyBudget;
 use crate::engine::{ClientId, Engine, Error, Result};
 use crate::keyspace::FullKey;
 use crate::resp::{decode_request, encode_request};
@@ -32,6 +32,8 @@ pub struct Transaction {
     pub len: usize,
     /// A request was refused, so EXEC will be too.
     pub spoiled: bool,
+    /// Those of all its commands.
+    pub flags: Flags,
 }
 
 impl Transaction {
@@ -106,14 +108,16 @@ impl Engine {
         let transaction = client.transaction.as_mut().expect("the gate saw a transaction");
         encode_request(call.words, &mut transaction.requests);
         transaction.len += 1;
+        transaction.flags |= call.entry.spec.flags;
         client.reply.status("QUEUED");
     }
 
     /// A script that turns out slow takes the rest of the queue with it.
     pub(super) fn run_queued(&mut self, mut requests: &[u8]) {
+        let mut budget = ReplyBudget::default();
         while let Some(words) = decode_request(&mut requests) {
             let call = REGISTRY.resolve(&words).expect("it was resolved when it was queued");
-            self.perform(call, Origin::Transaction);
+            self.perform_within(call, &mut budget);
             if let Some(script) = &mut self.busy {
                 script.then = requests.to_vec();
                 return;

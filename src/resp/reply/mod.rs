@@ -1,7 +1,11 @@
 //! Writes replies. This is the only code that knows how RESP2 and RESP3 differ.
 
+mod deferred;
+
+use std::collections::VecDeque;
 use std::fmt::Display;
-use std::mem;
+
+use deferred::Deferred;
 
 use super::number::{DoubleText, as_plain_integer};
 
@@ -15,7 +19,11 @@ pub enum Protocol {
 /// Reply bytes on their way to one client. An aggregate is its header followed by its items.
 #[derive(Default)]
 pub struct Reply {
+    /// What follows all that is deferred.
     bytes: Vec<u8>,
+    deferred: VecDeque<Deferred>,
+    deferred_len: usize,
+    lent_bytes: usize,
     pub protocol: Protocol,
 }
 
@@ -24,25 +32,18 @@ impl Reply {
         Self { protocol, ..Self::default() }
     }
 
+    /// The bytes that it holds, not those that it has yet to produce.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.bytes.len()
+        self.deferred_len + self.bytes.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
+        self.len() == 0
     }
 
     pub fn reserve(&mut self, bytes: usize) {
         self.bytes.reserve(bytes);
-    }
-
-    pub fn take(&mut self) -> Vec<u8> {
-        mem::take(&mut self.bytes)
-    }
-
-    /// Takes back what was written since the reply had this length.
-    pub fn truncate(&mut self, len: usize) {
-        self.bytes.truncate(len);
     }
 
     /// Bytes that are already RESP.

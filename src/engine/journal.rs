@@ -1,0 +1,197 @@
+//! The effects of writes, as commands that give the same data whenever and wherever they are
+//! replayed. The log reads them from here.
+
+use std::mem;
+
+use redis_protocol::{resp2, resp3};
+
+use super::registry::Call;
+use super::{ClientId, Engine, Error};
+use crate::command::Flags;
+use crate::keyspace::{Keyspace, Removal, Value};
+use crate::rdb;
+use crate::resp::{Protocol, Reply, encode_request};
+
+/// A point in the stream of effects: how many bytes came before it.
+pub type Mark = u64;
+
+#[derive(Default)]
+pub struct Journal {
+    bytes: Vec<u8>,
+    /// The bytes up to here are whole commands, transactions and scripts.
+    sealed: usize,
+    unsealed_commands: usize,
+    /// Where `bytes` starts.
+    start: Mark,
+    /// The database that a replay has selected by now.
+    database: Option<usize>,
+}
+
+impl Journal {
+    /// The end of what is sealed.
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        self.start + self.sealed as Mark
+    }
+
+    #[inline]
+    pub fn sealed(&self) -> &[u8] {
+        &self.bytes[..self.sealed]
+    }
+
+    /// Forgets what is sealed.
+    pub fn advance(&mut self) {
+        self.start = self.mark();
+        self.bytes.drain(..mem::take(&mut self.sealed));
+        self.bytes.shrink_to(1 << 20);
+    }
+
+    /// Makes what follows independent of what came before, so that it can follow a snapshot.
+    pub fn restart(&mut self) {
+        self.database = None;
+    }
+
+    #[inline]
+    fn push(&mut self, database: usize, words: &[impl AsRef<[u8]>]) {
+        if self.database.replace(database) != Some(database) {
+            encode_request(&["SELECT", itoa::Buffer::new().format(database)], &mut self.bytes);
+        }
+        encode_request(words, &mut self.bytes);
+        self.unsealed_commands += 1;
+    }
+
+    /// Returns whether there was anything to seal.
+    #[inline]
+    fn seal(&mut self) -> bool {
+        let commands = mem::take(&mut self.unsealed_commands);
+        if commands > 1 {
+            self.bytes.splice(self.sealed..self.sealed, *b"*1\r\n$5\r\nMULTI\r\n");
+            encode_request(&["EXEC"], &mut self.bytes);
+        }
+        self.sealed = self.bytes.len();
+        commands > 0
+    }
+
+    #[inline]
+    fn push_removals(&mut self, keyspace: &mut Keyspace) {
+        for Removal { database, key } in keyspace.removals.iter_mut().flat_map(mem::take) {
+            self.push(database, &[b"DEL", &*key]);
+        }
+    }
+
+    /// Describes the state that `key` is in, or only its deadline.
+    fn restate(&mut self, keyspace: &Keyspace, key: &[u8], with_value: bool) {
+        let mut push = |words: &[&[u8]]| self.push(keyspace.selected, words);
+        let Some(record) = keyspace.peek(key) else {
+            return push(&[b"DEL", key]);
+        };
+        let mut digits = itoa::Buffer::new();
+        let deadline = record.deadline().map(|deadline| digits.format(deadline).as_bytes());
+        match (with_value.then_some(&record.value), deadline) {
+            (None, None) => push(&[b"PERSIST", key]),
+            (None, Some(deadline)) => push(&[b"PEXPIREAT", key, deadline]),
+            (Some(Value::String(text)), None) => push(&[b"SET", key, text]),
+            (Some(Value::String(text)), Some(at)) => push(&[b"SET", key, text, b"PXAT", at]),
+            (Some(value), deadline) => {
+                let (deadline, payload) = (deadline.unwrap_or(b"0"), rdb::dump(value));
+                push(&[b"RESTORE", key, deadline, &payload, b"REPLACE", b"ABSTTL"]);
+            }
+        }
+    }
+}
+
+/// What a client's replies depend on. They may leave once the log has it.
+#[derive(Clone, Copy)]
+pub struct Receipt {
+    /// The end of all effects so far, any of which it may have seen.
+    pub seen: Mark,
+    /// The end of its own latest write, if it has made one since the last receipt.
+    pub written: Option<Mark>,
+}
+
+impl Engine {
+    /// Effects are recorded only while somebody reads them.
+    pub fn set_journaling(&mut self, is_on: bool) {
+        self.keyspace.removals = is_on.then(Vec::new);
+        self.journal.advance();
+        self.journal.restart();
+    }
+
+    #[inline]
+    pub(super) fn is_journaling(&self) -> bool {
+        self.keyspace.removals.is_some()
+    }
+
+    #[inline]
+    pub fn take_receipt(&mut self, id: ClientId) -> Receipt {
+        let client = &mut self.clients[id];
+        let has_written = mem::take(&mut client.has_written);
+        Receipt { seen: self.journal.mark(), written: has_written.then_some(client.written) }
+    }
+
+    /// Turns replies whose writes could not be logged into as many errors. If they can't be told
+    /// apart, the client gets one and is closed.
+    pub fn retract(&mut self, id: ClientId, mut replies: &[u8], cause: Box<str>) -> Vec<u8> {
+        let (mut errors, error) = (Reply::default(), Error::LogFailure(cause));
+        self.current = id;
+        while !replies.is_empty() {
+            let len = match self.client().protocol() {
+                Protocol::Resp2 => resp2::decode::decode_range(replies).map(|it| it.map(|it| it.1)),
+                Protocol::Resp3 => {
+                    resp3::decode::complete::decode_range(replies).map(|it| it.map(|it| it.1))
+                }
+            };
+            let Some(reply) = len.ok().flatten().and_then(|len| replies.split_off(..len)) else {
+                errors.error(&error);
+                *self.reply() = Reply::default();
+                self.close();
+                self.client().wake();
+                break;
+            };
+            if reply[0] == b'>' { errors.raw(reply) } else { errors.error(&error) }
+        }
+        if let Some(transaction) = &mut self.client().transaction {
+            transaction.spoiled = true;
+        }
+        errors.take()
+    }
+
+    /// Records a data command that has changed something.
+    #[inline]
+    pub(super) fn record(&mut self, call: Call, effect: Option<Vec<Vec<u8>>>) {
+        let (journal, keyspace) = (&mut self.journal, &mut self.keyspace);
+        journal.push_removals(keyspace);
+        match effect {
+            Some(words) => journal.push(keyspace.selected, &words),
+            None if call.has(Flags::RESTATES_DEADLINE | Flags::RESTATES_VALUE) => {
+                journal.restate(keyspace, call.words[1], call.has(Flags::RESTATES_VALUE));
+            }
+            None => journal.push(keyspace.selected, call.words),
+        }
+    }
+
+    /// Ends the current client's unit of effects, which is replayed whole or not at all.
+    #[inline]
+    pub(super) fn seal(&mut self) {
+        if self.journal.seal() {
+            let client = &mut self.clients[self.current];
+            (client.written, client.has_written) = (self.journal.mark(), true);
+        }
+        self.seal_removals();
+    }
+
+    #[inline]
+    pub(super) fn seal_removals(&mut self) {
+        if self.keyspace.removals.as_ref().is_some_and(|removals| !removals.is_empty()) {
+            self.journal.push_removals(&mut self.keyspace);
+            self.journal.seal();
+        }
+    }
+
+    /// Drops the effects of a script that will never finish.
+    pub(super) fn abandon_unit(&mut self) {
+        self.journal.bytes.truncate(self.journal.sealed);
+        self.journal.unsealed_commands = 0;
+        self.journal.restart();
+    }
+}

@@ -1,0 +1,187 @@
+//! The framing of the log. docs/persistence.md describes the format.
+
+use std::io::{self, BufRead, Read, Write};
+
+use crc_fast::crc32_iscsi as checksum;
+
+pub const SIGNATURE: &[u8; 8] = b"ZSETDLOG";
+pub const VERSION: u32 = 1;
+pub const FILE_HEADER_LEN: u64 = 12;
+const HEADER_LEN: usize = 17;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A piece of the snapshot that the log starts with. An empty one ends it.
+    Base = 1,
+    Commands = 2,
+    /// Only tests whether the disk has room.
+    Padding = 3,
+}
+
+pub fn file_header() -> Vec<u8> {
+    [&SIGNATURE[..], &VERSION.to_le_bytes()].concat()
+}
+
+pub fn encode(kind: Kind, payload: &[u8], into: &mut Vec<u8>) {
+    into.clear();
+    into.push(kind as u8);
+    into.extend((payload.len() as u64).to_le_bytes());
+    into.extend(checksum(payload).to_le_bytes());
+    into.extend(checksum(into).to_le_bytes());
+    into.extend_from_slice(payload);
+}
+
+struct Header {
+    kind: Kind,
+    len: u64,
+    checksum: u32,
+}
+
+impl Header {
+    /// The header has a checksum of its own, so that a damaged length can't pass for a torn tail.
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (checked, own_checksum) = bytes.split_last_chunk()?;
+        let (&kind, rest) = checked.split_first()?;
+        let kind =
+            [Kind::Base, Kind::Commands, Kind::Padding].into_iter().find(|&it| it as u8 == kind)?;
+        let (len, of_payload) = rest.split_first_chunk()?;
+        let of_payload = u32::from_le_bytes(of_payload.try_into().ok()?);
+        let is_sound = checksum(checked) == u32::from_le_bytes(*own_checksum);
+        is_sound.then_some(Self { kind, len: u64::from_le_bytes(*len), checksum: of_payload })
+    }
+}
+
+pub enum Found {
+    Record(Kind),
+    End,
+    /// What is left is not a whole, sound record, and no record follows it.
+    Tail,
+    /// This is not a sound record, and yet another follows.
+    Damage,
+}
+
+pub struct Records<R> {
+    input: R,
+    /// Where the latest record starts, or what stood in its place.
+    pub start: u64,
+    pub end: u64,
+    pub payload: Vec<u8>,
+}
+
+impl<R: BufRead> Records<R> {
+    /// `input` is past the file's header.
+    pub fn new(input: R) -> Self {
+        Self { input, start: FILE_HEADER_LEN, end: FILE_HEADER_LEN, payload: Vec::new() }
+    }
+
+    /// Reserves nothing for bytes that aren't there.
+    fn fill(&mut self, len: u64) -> io::Result<bool> {
+        self.payload.clear();
+        Ok(self.input.by_ref().take(len).read_to_end(&mut self.payload)? as u64 == len)
+    }
+
+    pub fn next(&mut self) -> io::Result<Found> {
+        self.start = self.end;
+        if !self.fill(HEADER_LEN as u64)? {
+            return Ok(if self.payload.is_empty() { Found::End } else { Found::Tail });
+        }
+        if let Some(header) = Header::decode(&self.payload) {
+            if self.fill(header.len)? && checksum(&self.payload) == header.checksum {
+                self.end += HEADER_LEN as u64 + header.len;
+                return Ok(Found::Record(header.kind));
+            }
+            self.payload.clear();
+        }
+        Ok(if self.finds_later_header()? { Found::Damage } else { Found::Tail })
+    }
+
+    fn finds_later_header(&mut self) -> io::Result<bool> {
+        while self.input.by_ref().take(1 << 16).read_to_end(&mut self.payload)? > 0 {
+            if self.payload.windows(HEADER_LEN).any(|window| Header::decode(window).is_some()) {
+                return Ok(true);
+            }
+            self.payload.drain(..self.payload.len().saturating_sub(HEADER_LEN));
+        }
+        Ok(false)
+    }
+}
+
+/// Cuts a snapshot into records.
+pub struct BaseWriter<W> {
+    output: W,
+    record: Vec<u8>,
+}
+
+impl<W: Write> BaseWriter<W> {
+    pub fn new(mut output: W) -> io::Result<Self> {
+        output.write_all(&file_header())?;
+        Ok(Self { output, record: Vec::new() })
+    }
+
+    pub fn finish(mut self) -> io::Result<W> {
+        self.write_record(&[])?;
+        Ok(self.output)
+    }
+
+    fn write_record(&mut self, payload: &[u8]) -> io::Result<()> {
+        encode(Kind::Base, payload, &mut self.record);
+        self.output.write_all(&self.record)
+    }
+}
+
+impl<W: Write> Write for BaseWriter<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = &bytes[..bytes.len().min(1 << 20)];
+        if !piece.is_empty() {
+            self.write_record(piece)?;
+        }
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.output.flush()
+    }
+}
+
+/// Joins the snapshot's records again. It ends early at one that is missing or unsound.
+pub struct BaseReader<'a, R> {
+    records: &'a mut Records<R>,
+    consumed: usize,
+    /// Once it has ended: whether that was at the snapshot's proper end.
+    pub is_whole: Option<bool>,
+}
+
+impl<'a, R: BufRead> BaseReader<'a, R> {
+    pub fn new(records: &'a mut Records<R>) -> Self {
+        Self { records, consumed: 0, is_whole: None }
+    }
+}
+
+impl<R: BufRead> BufRead for BaseReader<'_, R> {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.consumed == self.records.payload.len() && self.is_whole.is_none() {
+            self.consumed = 0;
+            if !matches!(self.records.next()?, Found::Record(Kind::Base)) {
+                self.records.payload.clear();
+                self.is_whole = Some(false);
+            } else if self.records.payload.is_empty() {
+                self.is_whole = Some(true);
+            }
+        }
+        Ok(&self.records.payload[self.consumed..])
+    }
+
+    #[inline]
+    fn consume(&mut self, len: usize) {
+        self.consumed += len;
+    }
+}
+
+impl<R: BufRead> Read for BaseReader<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.fill_buf()?.read(buffer)?;
+        self.consume(len);
+        Ok(len)
+    }
+}

@@ -1,0 +1,83 @@
+//! A whole keyspace to and from Redis's snapshot format.
+
+use std::io::{self, BufRead, Write};
+
+use super::error::Fault;
+use super::origin::Origin;
+use crate::engine::{Replay, ReplayError};
+use crate::keyspace::{DATABASES, Database, Expiry, Keyspace, Millis};
+use crate::rdb::{Item, Reader, Writer};
+
+/// The data at one moment, for another thread to write.
+pub struct Snapshot {
+    databases: Vec<Database>,
+    origin: Origin,
+    taken_at: Millis,
+}
+
+impl Snapshot {
+    pub fn of(keyspace: &Keyspace, origin: &Origin, now: Millis) -> Self {
+        Self { databases: keyspace.snapshot(), origin: origin.clone(), taken_at: now }
+    }
+
+    pub fn write<W: Write>(self, output: W) -> io::Result<W> {
+        let mut writer = Writer::new(output);
+        writer.note("zsetd-ver", env!("CARGO_PKG_VERSION").as_bytes())?;
+        writer.note("ctime", (self.taken_at / 1000).to_string().as_bytes())?;
+        for (name, value) in self.origin.notes() {
+            writer.note(name, value.as_bytes())?;
+        }
+        let databases = self.databases.into_iter().enumerate();
+        for (index, database) in databases.filter(|(_, database)| !database.records().is_empty()) {
+            writer.select(index, database.records().len(), database.expiring())?;
+            for record in database.into_records() {
+                let deadline = record.deadline();
+                writer.key(&record.key, record.value, deadline)?;
+            }
+        }
+        writer.finish()
+    }
+}
+
+/// A keyspace that is being filled from files, away from the server's thread.
+pub struct Loading {
+    pub keyspace: Keyspace,
+    pub replay: Replay,
+}
+
+impl Loading {
+    pub fn new(skips_unsupported: bool) -> Self {
+        let mut keyspace = Keyspace::default();
+        keyspace.expiry = Expiry::Waits;
+        Self { keyspace, replay: Replay::new(skips_unsupported) }
+    }
+
+    /// Leaves `input` just past the snapshot.
+    pub fn read_snapshot(&mut self, input: impl BufRead) -> Result<(), Fault> {
+        let mut reader = Reader::new(input)?;
+        while let Some(item) = reader.next()? {
+            match item {
+                Item::Note { .. } => {}
+                Item::Key { database, key, value, deadline } => {
+                    self.select(database)?;
+                    self.keyspace.store(&key, value, deadline);
+                }
+                Item::Foreign { database, key, kind } => {
+                    self.select(database)?;
+                    self.replay.leave_out(
+                        &mut self.keyspace,
+                        &key,
+                        format!("the type \"{kind}\""),
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn select(&mut self, database: usize) -> Result<(), ReplayError> {
+        self.keyspace.selected =
+            (database < DATABASES).then_some(database).ok_or(ReplayError::Database)?;
+        Ok(())
+    }
+}

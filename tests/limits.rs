@@ -1,0 +1,121 @@
+//! What one client can make the real program hold or do.
+
+#[expect(dead_code, reason = "other tests use the rest")]
+mod process;
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpStream};
+use std::process::Command;
+use std::time::Duration;
+use std::{io, thread};
+
+use process::{Zsetd, zsetd};
+use redis::{Commands, Connection};
+
+fn connect(server: &Zsetd) -> TcpStream {
+    let stream = TcpStream::connect(server.address).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+    stream
+}
+
+fn expect(stream: &mut TcpStream, reply: &str) {
+    let mut bytes = vec![0; reply.len()];
+    stream.read_exact(&mut bytes).unwrap();
+    assert!(bytes == reply.as_bytes());
+}
+
+fn resident_mib(client: &mut Connection) -> usize {
+    let info: redis::InfoDict = redis::cmd("INFO").arg("memory").query(client).unwrap();
+    info.get::<usize>("used_memory_rss").unwrap() >> 20
+}
+
+#[test]
+fn a_client_that_never_reads_costs_under_100_mib() {
+    let transaction = |request: &str| format!("MULTI\n{}EXEC\n", request.repeat(400));
+    for requests in [
+        "ZRANGE board 0 -1 WITHSCORES\n".repeat(400),
+        "SMEMBERS set\n".repeat(400),
+        "HGETALL hash\n".repeat(400),
+        "ZRANDMEMBER board -700000 WITHSCORES\n".repeat(400),
+        "GET huge\n".to_owned(),
+        format!("MGET{}\n", " text".repeat(1000)),
+        format!("HMGET hash{}\n", " text".repeat(1000)),
+        transaction("ZRANGE board 0 -1 WITHSCORES\n"),
+        transaction("GET text\nSETRANGE text 0 x\n"),
+        transaction("SINTER wide\n"),
+    ] {
+        let server = Zsetd::start(&mut zsetd());
+        let mut client = server.connect();
+        let pairs: Vec<_> = (0..50_000).map(|n| (n, format!("player:{n}"))).collect();
+        let (text, wide) = ("x".repeat(1 << 20), ["a", "b"].map(|part| part.repeat(1 << 19)));
+        let mut fill = redis::pipe();
+        fill.zadd_multiple("board", &pairs).sadd("set", &pairs).hset_multiple("hash", &pairs);
+        fill.set("text", &text).hset("hash", "text", &text).sadd("wide", &wide);
+        if requests.contains("huge") {
+            fill.setrange("huge", 120_000_000, "x");
+        }
+        fill.exec(&mut client).unwrap();
+
+        let before = resident_mib(&mut client);
+        let mut greedy = connect(&server);
+        greedy.write_all(requests.as_bytes()).unwrap();
+        greedy.peek(&mut [0]).unwrap();
+        // Each of these round trips lets the greedy client take a turn, if it may.
+        let peak = (0..500).map(|_| resident_mib(&mut client)).max().unwrap();
+        assert!(peak < before + 100, "{before} MiB became {peak} for {requests:.40}");
+    }
+}
+
+#[test]
+fn a_pipeline_that_is_sent_whole_before_reading_gets_every_reply() {
+    let server = Zsetd::start(&mut zsetd());
+    let (mut stream, text) = (connect(&server), "x".repeat(3 << 20));
+    let () = server.connect().set("text", &text).unwrap();
+    let requests = format!("GET text\n{}", "INCR counter\n".repeat(100_000)).repeat(5);
+    stream.write_all(requests.as_bytes()).unwrap();
+    stream.shutdown(Shutdown::Write).unwrap();
+    for round in 0..5 {
+        expect(&mut stream, &format!("${}\r\n{text}\r\n", text.len()));
+        let counts = (1..=100_000).map(|n| format!(":{}\r\n", round * 100_000 + n));
+        expect(&mut stream, &counts.collect::<String>());
+    }
+}
+
+#[test]
+fn an_endless_pipeline_does_not_starve_another_client() {
+    let server = Zsetd::start(&mut zsetd());
+    let (flood, mut client) = (connect(&server), server.connect());
+    let requests = "INCR flood\n".repeat(10_000);
+    thread::scope(|scope| {
+        scope.spawn(|| while (&flood).write_all(requests.as_bytes()).is_ok() {});
+        scope.spawn(|| io::copy(&mut &flood, &mut io::sink()));
+        // The other client must be answered at a hundred different points of the flood.
+        let mut seen = Vec::new();
+        while seen.len() < 100
+            && let Ok(count) = client.get::<_, Option<u64>>("flood")
+        {
+            seen.push(count);
+            seen.dedup();
+        }
+        drop(server);
+        assert_eq!(seen.len(), 100);
+    });
+}
+
+#[test]
+fn running_out_of_file_descriptors_only_delays_new_clients() {
+    let (program, mut limited) = (zsetd(), Command::new("sh"));
+    limited.args(["-c", r#"ulimit -n 40 && exec "$0" "$@""#]);
+    limited.arg(program.get_program()).args(program.get_args());
+    program.get_envs().for_each(|(name, _)| _ = limited.env_remove(name));
+    let mut server = Zsetd::start(&mut limited);
+    let mut client = server.connect();
+
+    let crowd: Vec<_> = (0..60).map(|_| connect(&server)).collect();
+    server.await_log("can't accept a connection");
+    let mut late = connect(&server);
+    late.write_all(b"INCR visits\n").unwrap();
+    assert_eq!(client.incr("visits", 1), Ok(1));
+    drop(crowd);
+    expect(&mut late, ":2\r\n");
+}
