@@ -24,13 +24,13 @@ pub use server::{Server, StartError};
 pub mod internal {
     pub use crate::cli::main;
     pub use crate::collections::{Direction, Probe, SortedSet, Ties};
-    pub use crate::config::setting_list;
+    pub use crate::config::{Loader, setting_list};
     pub use crate::engine::{
         ClientId, Engine, Host, Link, Next, Peer, Receipt, Usage, command_list,
     };
     pub use crate::resp::inline::split_words;
     pub use crate::resp::{Limits, Reply, Scanned, Scanner};
-    pub use crate::storage::{Disk, File, Job, Storage, Verdict, check};
+    pub use crate::storage::{Disk, File, Folder, Job, Storage, Verdict, check};
 }
 
 #[cfg(doctest)]

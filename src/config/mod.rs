@@ -19,8 +19,9 @@ use std::sync::Arc;
 
 pub(crate) use error::Cause;
 pub use error::ConfigError;
+pub(crate) use load::Flag;
 use load::Launch;
-pub(crate) use load::{Flag, Loader};
+pub use load::Loader;
 pub(crate) use manual::flag_list;
 pub use manual::setting_list;
 pub(crate) use records::{OutputLimits, SaveRule};

@@ -36,12 +36,8 @@ use stats::Stats;
 
 use crate::config::Config;
 use crate::keyspace::{Garbage, Keyspace, Millis};
-use crate::resp::Reply;
+use crate::resp::{REDIS_VERSION, Reply};
 use crate::script::Scripts;
-
-/// The Redis version that clients are told, since they choose their commands by it. Later ones
-/// imply hash-field expiry.
-const REDIS_VERSION: &str = "7.2.4";
 
 pub struct Engine {
     config: Config,

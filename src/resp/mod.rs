@@ -9,3 +9,7 @@ mod request;
 pub use encode::{decode_request, encode_request};
 pub use reply::{Protocol, Reply};
 pub use request::{Limits, ProtocolError, Scanned, Scanner};
+
+/// The Redis version that clients are told, since they choose their commands by it. Later ones
+/// imply hash-field expiry.
+pub const REDIS_VERSION: &str = "7.2.4";

@@ -22,7 +22,6 @@ use sha1::{Digest as _, Sha1};
 pub use run::{Resume, Run, Step};
 pub use shebang::ScriptFlags;
 
-use crate::resp::Protocol;
 use vm::Vm;
 
 /// A SHA-1 in lower-case hex.
@@ -63,10 +62,6 @@ pub struct Scripts {
 }
 
 impl Scripts {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// Compiles and caches until the next flush. An error is the whole text of the reply.
     pub fn load(&mut self, source: &[u8], memory_limit: usize) -> Result<Digest, String> {
         let digest = digest_of(source);
@@ -101,7 +96,7 @@ impl Scripts {
     }
 
     pub fn flush(&mut self) {
-        *self = Self::new();
+        *self = Self::default();
     }
 
     pub fn len(&self) -> usize {
@@ -110,18 +105,6 @@ impl Scripts {
 
     pub fn used_memory(&self) -> usize {
         self.vm.as_ref().map_or(0, |vm| vm.lua().host().used_memory())
-    }
-
-    /// Prepares a run whose reply is in `protocol`. One run may be under way at a time.
-    pub fn start(
-        &mut self,
-        script: &Script,
-        keys: &[&[u8]],
-        args: &[&[u8]],
-        protocol: Protocol,
-        memory_limit: usize,
-    ) -> Run {
-        Run::new(Rc::clone(&script.code), keys, args, protocol, memory_limit)
     }
 
     fn touch(&self, script: &Script) -> Script {

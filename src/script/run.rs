@@ -12,7 +12,7 @@ use mlua::ffi;
 use super::library::{self, JsonSettings};
 use super::lua::{Lua, REGISTRY, Value};
 use super::native::{Failure, OUT_OF_MEMORY, Results};
-use super::{Code, to_resp};
+use super::{Code, Script, to_resp};
 use crate::resp::{Protocol, Reply};
 
 /// Room for Lua's 200 nested C calls with the deepest pattern or conversion on top.
@@ -70,14 +70,15 @@ enum State {
 }
 
 impl Run {
-    pub(super) fn new(
-        code: Rc<Code>,
+    /// Prepares a run whose reply is in `protocol`. One run may be under way at a time.
+    pub fn new(
+        script: &Script,
         keys: &[&[u8]],
         args: &[&[u8]],
         protocol: Protocol,
         memory_limit: usize,
     ) -> Self {
-        let vm = &code.vm;
+        let (code, vm) = (Rc::clone(&script.code), &script.code.vm);
         let stack = if vm.running.get() {
             Err("BUSY another script is running".into())
         } else {

@@ -1,11 +1,11 @@
 use super::*;
-use crate::resp::Reply;
+use crate::resp::{Protocol, Reply};
 
 const LIMIT: usize = 32 << 20;
 
 fn start(scripts: &mut Scripts, source: &str) -> Run {
     let script = scripts.load_for_eval(source.as_bytes(), LIMIT).unwrap();
-    scripts.start(&script, &[], &[], Protocol::Resp2, LIMIT)
+    Run::new(&script, &[], &[], Protocol::Resp2, LIMIT)
 }
 
 /// Runs a script against a server that has only ECHO, and an INCR that always fails.
@@ -14,7 +14,7 @@ fn eval_in(scripts: &mut Scripts, source: &str, protocol: Protocol) -> String {
         Ok(script) => script,
         Err(error) => return format!("-{error}"),
     };
-    let mut run = scripts.start(&script, &[b"key"], &[b"arg"], protocol, LIMIT);
+    let mut run = Run::new(&script, &[b"key"], &[b"arg"], protocol, LIMIT);
     let mut answer = Resume::Continue;
     loop {
         answer = match run.resume(answer) {
@@ -33,7 +33,7 @@ fn eval_in(scripts: &mut Scripts, source: &str, protocol: Protocol) -> String {
 }
 
 fn eval(source: &str) -> String {
-    eval_in(&mut Scripts::new(), source, Protocol::Resp2)
+    eval_in(&mut Scripts::default(), source, Protocol::Resp2)
 }
 
 fn show(reply: &[u8], source: &str) -> String {
@@ -44,7 +44,7 @@ fn show(reply: &[u8], source: &str) -> String {
 
 #[test]
 fn replies_are_those_of_redis() {
-    let mut scripts = Scripts::new();
+    let mut scripts = Scripts::default();
     let all = include_str!("tests/replies.txt").lines();
     let mut lines = all.filter(|line| !line.is_empty() && !line.starts_with("# ")).peekable();
     let mut differences = Vec::new();
@@ -78,7 +78,7 @@ fn every_kind_of_reply_reaches_lua() {
         ("~1\r\n$1\r\na", r#"{"set":{"a":true}}"#),
         ("=6\r\ntxt:hi", r#"{"verbatim_string":{"format":"txt","string":"hi"}}"#),
     ];
-    let mut scripts = Scripts::new();
+    let mut scripts = Scripts::default();
     for (reply, json) in cases {
         let mut run =
             start(&mut scripts, "redis.setresp(3) return cjson.encode(redis.call('x', 1))");
@@ -93,7 +93,7 @@ fn every_kind_of_reply_reaches_lua() {
 
 #[test]
 fn no_script_survives_a_kill() {
-    let mut scripts = Scripts::new();
+    let mut scripts = Scripts::default();
     for body in [
         "spin()",
         "while true do pcall(spin) end",
@@ -122,7 +122,7 @@ fn no_script_survives_a_kill() {
 
 #[test]
 fn a_run_may_be_dropped_or_outlive_the_cache() {
-    let mut scripts = Scripts::new();
+    let mut scripts = Scripts::default();
     drop(start(&mut scripts, "return redis.call('x')"));
     let mut run = start(&mut scripts, "while true do end");
     assert_eq!(run.resume(Resume::Continue), Step::Tick);
@@ -140,7 +140,7 @@ fn small_scripts_cannot_demand_much() {
     let setup = "local loop, wide, big = {}, {}, ('x'):rep(1e6) loop[1] = loop \
                  for i = 1, 60 do wide = {wide, wide} end \
                  local long = {} for i = 1, 5000 do long[i] = big end";
-    let mut scripts = Scripts::new();
+    let mut scripts = Scripts::default();
     for (body, error) in [
         ("return loop", "reached lua stack limit"),
         ("return wide", "the reply repeats the same tables"),
@@ -182,7 +182,7 @@ fn bytecode_is_refused() {
 
 #[test]
 fn nothing_reaches_the_next_script() {
-    let mut scripts = Scripts::new();
+    let mut scripts = Scripts::default();
     let mut eval = |source| eval_in(&mut scripts, source, Protocol::Resp2);
     let seeded = eval("math.randomseed(1) return math.random(2^50)");
     assert_eq!(eval("math.randomseed(1) return math.random(2^50)"), seeded);
@@ -196,7 +196,7 @@ fn nothing_reaches_the_next_script() {
 
 #[test]
 fn only_scripts_from_eval_are_evicted() {
-    let mut scripts = Scripts::new();
+    let mut scripts = Scripts::default();
     let source = |n: usize| format!("return {n}").into_bytes();
     for n in 0..EVAL_CACHE_LEN + 2 {
         scripts.load_for_eval(&source(n), LIMIT).unwrap();
@@ -210,9 +210,21 @@ fn only_scripts_from_eval_are_evicted() {
 
 #[test]
 fn a_shebang_gives_flags() {
-    let flags = |source: &[u8]| Scripts::new().load_for_eval(source, LIMIT).unwrap().flags;
+    let flags = |source: &[u8]| Scripts::default().load_for_eval(source, LIMIT).unwrap().flags;
     assert_eq!(flags(b"return 1"), None);
     assert_eq!(flags(b"#!lua\r\n"), Some(ScriptFlags::empty()));
     let both = ScriptFlags::NO_WRITES | ScriptFlags::ALLOW_STALE;
     assert_eq!(flags(b"#!lua flags=no-writes,allow-stale\n"), Some(both));
+}
+
+#[test]
+fn garbage_does_not_count_against_the_memory_limit() {
+    let source = "local kept = ('k'):rep(9e6) for i = 1, 200 do local _ = ('x'):rep(1e6 + i) end return #kept";
+    assert_eq!(eval(source), ":9000000");
+}
+
+#[test]
+fn a_script_that_allocates_much_pauses_after_few_instructions() {
+    let mut run = start(&mut Scripts::default(), "for i = 1, 20 do ('x'):rep(1e6 + i) end");
+    assert_eq!(run.resume(Resume::Continue), Step::Tick);
 }

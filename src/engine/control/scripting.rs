@@ -74,7 +74,7 @@ fn eval(engine: &mut Engine, mut args: Args) -> Result {
     let mut script = RunningScript {
         owner: engine.current,
         then: Vec::new(),
-        run: engine.scripts.start(&script, keys, args.rest, protocol, memory_limit),
+        run: Run::new(&script, keys, args.rest, protocol, memory_limit),
         next: Resume::Continue,
         database: engine.client().database,
         is_read_only: as_read_only || declares_no_writes == Some(true),

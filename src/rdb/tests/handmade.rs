@@ -64,7 +64,8 @@ fn a_refusal_names_its_cause() {
         (b"\0\x01k\xc3\x02\x80\x10\0\0\0\0a", "claims more than it can hold"),
         (b"\0\x01k\xc3\x02\x05\0a", "doesn't decompress"),
         (b"\0\x01k\x81\x7f\xff\xff\xff\xff\xff\xff\xff", "cut short"),
-        (b"\x05\x01z\x81\x7f\xff\xff\xff\xff\xff\xff\xff\x01a", "unknown form"),
+        (b"\x05\x01z\x81\x7f\xff\xff\xff\xff\xff\xff\xff\x01a", "cut short"),
+        (b"\0\x01k\xc7", "unknown form"),
         (b"\xff\x01", "its checksum is wrong"),
     ] {
         let refusal = refusal("REDIS0014", body);

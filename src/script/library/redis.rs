@@ -1,6 +1,7 @@
 //! The `redis` table.
 
 use crate::resp::Protocol;
+use crate::resp::REDIS_VERSION;
 use crate::resp::number::DoubleText;
 use crate::script::budget::Budget;
 use crate::script::lua::{Index, Lua, Value};
@@ -42,13 +43,19 @@ pub fn install(lua: Lua, table: Index) {
         ("REPL_SLAVE", 2),
         ("REPL_REPLICA", 2),
         ("REPL_ALL", REPL_ALL),
-        ("REDIS_VERSION_NUM", 0x07_02_04),
+        (
+            "REDIS_VERSION_NUM",
+            REDIS_VERSION
+                .split('.')
+                .flat_map(str::parse::<u32>)
+                .fold(0, |sum, part| sum << 8 | part),
+        ),
     ];
     for (name, value) in constants {
         lua.push_number(value.into());
         lua.set_field(table, name);
     }
-    lua.push_string("7.2.4");
+    lua.push_string(REDIS_VERSION);
     lua.set_field(table, "REDIS_VERSION");
 }
 
