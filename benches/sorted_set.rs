@@ -44,7 +44,7 @@ fn score(bencher: Bencher, len: usize) {
     bencher.counter(16usize).bench_local(|| {
         let names: [_; 16] = std::array::from_fn(|_| name(rng.usize(..len)));
         let probes = names.each_ref().map(|name| Probe::new(name));
-        set.scores(&probes, |probe| probe, |_, score| assert!(score.is_some()));
+        set.looking_ahead(&probes, Probe::hash, |probe| assert!(set.score(probe).is_some()));
     });
 }
 

@@ -1,9 +1,10 @@
 //! Redis's glob patterns: `*`, `?`, `[a-z]`, `[^abc]` and `\` to escape.
 
 /// Matching may read this much of a pattern again for each byte of a text.
-pub const MAX_WILD_LEN: usize = 1024;
+const MAX_WILD_LEN: usize = 1024;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a pattern may have at most {MAX_WILD_LEN} bytes from its first * or [ on")]
 pub struct TooLong;
 
 /// Admits a client's pattern if matching it takes time in proportion to the text.
@@ -16,6 +17,22 @@ pub fn checked(pattern: &[u8]) -> Result<&[u8], TooLong> {
         };
     }
     if rest.len() <= MAX_WILD_LEN { Ok(pattern) } else { Err(TooLong) }
+}
+
+/// How many of a pattern's elements accept just one byte.
+pub fn literal_len(mut pattern: &[u8]) -> usize {
+    let mut len = 0;
+    loop {
+        pattern = match pattern {
+            [] => return len,
+            [b'*' | b'?', rest @ ..] => rest,
+            [b'[', class @ ..] => match_class(class, 0).1,
+            [b'\\', _, rest @ ..] | [_, rest @ ..] => {
+                len += 1;
+                rest
+            }
+        };
+    }
 }
 
 /// Takes at most the product of the two lengths, since only the latest `*` is ever retried.

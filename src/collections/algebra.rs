@@ -1,7 +1,11 @@
 //! Union, intersection and difference. Results borrow their members from the inputs.
 
+use std::ops::Range;
+
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry as Slot;
+use itertools::Itertools;
+use ordered_float::OrderedFloat;
 
 use super::{Probe, Set, SortedSet};
 
@@ -98,9 +102,18 @@ fn difference<'a>(inputs: &[Input<'a>]) -> Vec<Scored<'a>> {
 fn union<'a>(inputs: &[Input<'a>], aggregate: Aggregate) -> Vec<Scored<'a>> {
     let largest = inputs.last().map_or(0, |input| input.set.len());
     let expected = inputs.iter().map(|input| input.set.len()).sum::<usize>().min(2 * largest);
+    merge(inputs.iter().flat_map(|input| input.weighted(aggregate)), aggregate, expected)
+}
+
+/// Each member once, with the aggregate of all its scores. About `expected` of them are different.
+pub fn merge<'a>(
+    scored: impl Iterator<Item = Scored<'a>>,
+    aggregate: Aggregate,
+    expected: usize,
+) -> Vec<Scored<'a>> {
     let mut result: Vec<Scored> = Vec::with_capacity(expected);
     let mut places: HashTable<u32> = HashTable::with_capacity(expected);
-    for (probe, score) in inputs.iter().flat_map(|input| input.weighted(aggregate)) {
+    scored.for_each(|(probe, score)| {
         let is_same = |&at: &u32| result[at as usize].0.member() == probe.member();
         let rehash = |&at: &u32| result[at as usize].0.hash().widened();
         match places.entry(probe.hash().widened(), is_same, rehash) {
@@ -113,7 +126,7 @@ fn union<'a>(inputs: &[Input<'a>], aggregate: Aggregate) -> Vec<Scored<'a>> {
                 result.push((probe, score));
             }
         }
-    }
+    });
     result
 }
 
@@ -131,11 +144,12 @@ fn filter_first<'a>(
     while candidates.peek().is_some() && result.len() < enough {
         batch.extend(candidates.by_ref().take(BATCH));
         for input in &inputs[1..] {
-            input.set.scores(
+            input.set.looking_ahead(
                 &batch,
-                |(probe, _)| probe,
-                |&(probe, total), found| {
-                    kept.extend(keep(total, found, input.weight).map(|total| (probe, total)));
+                |(probe, _)| probe.hash(),
+                |&(probe, total)| {
+                    let total = keep(total, input.set.score(&probe), input.weight);
+                    kept.extend(total.map(|total| (probe, total)));
                 },
             );
             batch.clear();
@@ -144,6 +158,26 @@ fn filter_first<'a>(
         result.append(&mut batch);
     }
     result
+}
+
+/// Narrows a result to those with these ascending ranks, without sorting it.
+pub fn keep_ranks(result: &mut Vec<Scored>, ranks: Range<usize>) {
+    let order = |a: &Scored, b: &Scored| {
+        OrderedFloat(a.1).cmp(&OrderedFloat(b.1)).then_with(|| a.0.member().cmp(&b.0.member()))
+    };
+    let len = result.len();
+    if ranks.len() == len {
+        return;
+    }
+    let (from_top, from_bottom) = (len - ranks.start, ranks.end);
+    *result = match from_top < from_bottom {
+        true => {
+            result.drain(..).k_largest_relaxed_by(from_top, order).skip(len - ranks.end).collect()
+        }
+        false => {
+            result.drain(..).k_smallest_relaxed_by(from_bottom, order).skip(ranks.start).collect()
+        }
+    };
 }
 
 /// The result by score, then by member.

@@ -174,6 +174,7 @@ impl Entry<'_> {
 pub enum Ties {
     ByMember,
     NewestLast,
+    NewestFirst,
 }
 
 /// A point between two entries, in ascending order.
@@ -198,6 +199,7 @@ impl Ties {
         let among_equals = match self {
             Self::ByMember => AmongEquals::After(entry.member),
             Self::NewestLast => AmongEquals::AfterAll,
+            Self::NewestFirst => AmongEquals::BeforeAll,
         };
         Cut { score: entry.score, among_equals }
     }

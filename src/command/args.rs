@@ -93,6 +93,10 @@ impl<'a> Args<'a> {
         value.filter(|&value| value >= min).ok_or(error)
     }
 
+    pub fn natural(&mut self) -> Result<usize> {
+        usize::try_from(self.integer()?).map_err(|_| Error::Negative)
+    }
+
     /// The count that may end a pop.
     pub fn optional_count(mut self) -> Result<Option<usize>> {
         match self.rest.len() {

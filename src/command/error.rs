@@ -1,7 +1,7 @@
 //! Every error that a command can answer with, in Redis's words.
 
 use crate::glob;
-use crate::keyspace::WrongType;
+use crate::keyspace::{BoardError, WrongType};
 use crate::rdb::PayloadError;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -19,8 +19,8 @@ pub enum Error {
     Syntax,
     #[error("WRONGTYPE Operation against a key holding the wrong kind of value")]
     WrongType,
-    #[error("ERR a pattern may have at most {0} bytes from its first * or [ on")]
-    PatternTooLong(usize),
+    #[error("ERR {0}")]
+    Pattern(#[from] glob::TooLong),
     #[error(
         "ERR the command ran, but its reply is left out: the transaction's replies are over {0} MiB"
     )]
@@ -77,6 +77,28 @@ pub enum Error {
     SampleTooLarge(usize),
     #[error("ERR keys that are named again may add at most {0} members to the input")]
     TooManyRepeats(usize),
+
+    // Boards and members' deadlines.
+    #[error("ERR {0}")]
+    Board(#[from] BoardError),
+    #[error(
+        "ERR this key is a board: its equal scores are in order of arrival, so it has no lexical ranges"
+    )]
+    LexOnBoard,
+    #[error("ERR syntax error, FROM, AROUND and MEMBERS can't be combined")]
+    SeveralWindows,
+    #[error("ERR syntax error, HIGH and LOW can't be combined")]
+    HighWithLow,
+    #[error("ERR Mandatory argument MEMBERS is missing or not at the right position")]
+    NoMembersKeyword,
+    #[error("ERR Number of members must be a positive integer")]
+    InvalidMemberCount,
+    #[error("ERR The `nummembers` parameter must match the number of arguments")]
+    WrongMemberCount,
+    #[error("ERR Multiple condition flags specified")]
+    SeveralConditions,
+    #[error("ERR invalid expire time, must be >= 0")]
+    NegativeExpireTime,
 
     // Geo.
     #[error("ERR invalid longitude,latitude pair {0}")]
@@ -156,12 +178,6 @@ pub enum Error {
 impl From<WrongType> for Error {
     fn from(_: WrongType) -> Self {
         Self::WrongType
-    }
-}
-
-impl From<glob::TooLong> for Error {
-    fn from(_: glob::TooLong) -> Self {
-        Self::PatternTooLong(glob::MAX_WILD_LEN)
     }
 }
 

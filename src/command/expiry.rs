@@ -53,6 +53,11 @@ impl Clock {
         amount.checked_mul(self.unit)?.checked_add(self.origin(now))
     }
 
+    /// `deadline` in this clock's terms, rounded up.
+    pub fn amount_up(self, deadline: Millis, now: Millis) -> i64 {
+        ((deadline - self.origin(now)).max(0) + self.unit - 1) / self.unit
+    }
+
     /// `deadline` in this clock's terms, to the nearest unit.
     fn amount(self, deadline: Millis, now: Millis) -> i64 {
         let millis = (deadline - self.origin(now)).max(0);

@@ -2,6 +2,7 @@
 //! keyspace, and an `execute` that writes straight into the reply.
 
 pub mod args;
+mod board;
 mod error;
 mod expiry;
 mod geo;
@@ -27,20 +28,30 @@ use crate::resp::Reply;
 pub struct Context<'a> {
     pub keyspace: &'a mut Keyspace,
     pub reply: &'a mut Reply,
-    /// A command with the same effect, for a replay to use if this one's depends on chance.
-    pub effect: Option<Vec<Vec<u8>>>,
+    pub effect: Effect,
+}
+
+/// What is replayed, here or on a Redis replica, for a command that has changed something.
+pub enum Effect {
+    /// The command itself, or what its flags say.
+    AsGiven,
+    /// Another command, or none.
+    Instead(Vec<Vec<u8>>),
+    /// The value that this key ends up with.
+    ValueOf(Vec<u8>),
 }
 
 impl<'a> Context<'a> {
     #[inline]
     pub fn new(keyspace: &'a mut Keyspace, reply: &'a mut Reply) -> Self {
-        Self { keyspace, reply, effect: None }
+        Self { keyspace, reply, effect: Effect::AsGiven }
     }
 }
 
 /// A parsed command, which borrows its arguments from the request.
 pub enum Command<'a> {
     SortedSet(sorted_set::Command<'a>),
+    Board(board::Command<'a>),
     Geo(geo::Command<'a>),
     Set(set::Command<'a>),
     String(string::Command<'a>),
@@ -53,6 +64,7 @@ pub type Parser = for<'a> fn(Args<'a>) -> Result<Command<'a>>;
 
 pub const FAMILIES: &[Family<Parser>] = &[
     sorted_set::FAMILY,
+    board::FAMILY,
     geo::FAMILY,
     set::FAMILY,
     string::FAMILY,
@@ -66,6 +78,7 @@ impl Command<'_> {
     pub fn execute(self, context: &mut Context) -> Result {
         match self {
             Self::SortedSet(command) => command.execute(context),
+            Self::Board(command) => command.execute(context),
             Self::Geo(command) => command.execute(context),
             Self::Set(command) => command.execute(context),
             Self::String(command) => command.execute(context),

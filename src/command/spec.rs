@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const RESTATES_DEADLINE = 1 << 18;
         /// Might turn out differently elsewhere, so what is replayed is its first key's new value.
         const RESTATES_VALUE = 1 << 19;
+        /// A write that Redis doesn't have, and that a Redis replica must therefore not see.
+        const OWN = 1 << 20;
     }
 }
 

@@ -16,6 +16,8 @@ pub struct ConfigError {
 /// Those about a value are in Redis's words, since CONFIG SET sends them.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Cause {
+    #[error(transparent)]
+    Board(#[from] crate::keyspace::BoardError),
     #[error("argument must be {0}")]
     MustBe(String),
     #[error("argument(s) must be one of the following: {0}")]

@@ -28,7 +28,7 @@ pub(crate) use records::{OutputLimits, SaveRule};
 pub(crate) use setting::{Setting, Traits};
 pub(crate) use settings::{Fsync, LogLevel, Supervised};
 
-use crate::keyspace::DATABASES;
+use crate::keyspace::{DATABASES, Definition};
 
 /// How a server is set up. The settings have the names and values of the command line's flags.
 #[derive(Clone)]
@@ -64,6 +64,7 @@ pub struct Config {
     pub(crate) appenddirname: String,
     pub(crate) appendfilename: String,
     pub(crate) skip_unsupported: bool,
+    pub(crate) boards: Vec<Definition>,
     pub(crate) protected_mode: bool,
     /// 0 for none.
     pub(crate) maxmemory: usize,
@@ -119,6 +120,7 @@ impl Config {
             appenddirname: "appendonlydir".to_owned(),
             appendfilename: "appendonly.aof".to_owned(),
             skip_unsupported: false,
+            boards: Vec::new(),
             protected_mode: true,
             maxmemory: 0,
             proto_max_bulk_len: 512 << 20,

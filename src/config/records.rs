@@ -2,6 +2,7 @@
 
 use super::Cause;
 use super::kind::{Choice, Integer, Kind, Size};
+use crate::keyspace::Definition;
 
 fn records<const WORDS: usize>(words: &[String], of: &str) -> Result<Vec<[String; WORDS]>, Cause> {
     match words.as_chunks() {
@@ -94,5 +95,25 @@ impl Kind for OutputClasses {
         let OutputLimits { normal, replica, subscriber } = limits;
         let all = format!("normal {normal} 0 0 slave {replica} 0 0 pubsub {subscriber} 0 0");
         all.split(' ').map(str::to_owned).collect()
+    }
+}
+
+pub struct Definitions;
+
+impl Kind for Definitions {
+    type Value = Vec<Definition>;
+    const TAKES_SEVERAL: bool = true;
+
+    fn describe(&self) -> String {
+        "pattern HIGH or LOW [CAP n] ...".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<Self::Value, Cause> {
+        Ok(Definition::parse_all(words)?)
+    }
+
+    fn show(&self, definitions: &Self::Value) -> Vec<String> {
+        let words = definitions.iter().flat_map(Definition::words);
+        words.map(|word| String::from_utf8_lossy(&word).into()).collect()
     }
 }

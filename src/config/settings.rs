@@ -7,7 +7,7 @@ use super::kind::{
     Address, Choice, Databases, FileName, Integer, Kind, List, Mode, Optional, Path, Size, Text,
     YesNo,
 };
-use super::records::{OutputClasses, SaveRules};
+use super::records::{Definitions, OutputClasses, SaveRules};
 use super::setting::{Effect, Field, Setting, Traits};
 
 /// A row is `"name|alias" [TRAITS] field: kind, "summary";`.
@@ -64,6 +64,7 @@ settings! {
     "skip-unsupported" [LIVE] skip_unsupported: YesNo,
         "Whether to leave out the keys from Redis that zsetd can't hold, rather than stop";
     "databases" [] databases: Databases, "The number of databases needed. There are always 16";
+    "zboard" [REPEATS] boards: Definitions, "Boards to define at every start, as ZBOARD DEFINE does";
 
     "maxmemory" [LIVE] maxmemory: Size::ANY,
         "The memory from which writes that would grow are refused. 0 is no limit";

@@ -119,7 +119,7 @@ impl Engine {
 
     pub(super) fn serve_waiters(&mut self, key: &FullKey) {
         while let Some(&id) = self.waiters.queues.get(key).and_then(|queue| queue.values().next())
-            && let Some(Value::SortedSet(_)) = self.keyspace.settle(key)
+            && let Some(Value::SortedSet(_) | Value::Timed(_)) = self.keyspace.settle(key)
         {
             if self.clients[id].link.as_ref().is_some_and(|link| link.has_hung_up()) {
                 self.drop_client(id);

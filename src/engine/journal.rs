@@ -5,15 +5,18 @@ use std::mem;
 
 use redis_protocol::{resp2, resp3};
 
-use super::registry::Call;
+use super::registry::{Call, REGISTRY};
 use super::{ClientId, Engine, Error};
-use crate::command::Flags;
-use crate::keyspace::{Keyspace, Removal, Value};
+use crate::command::{Arg, Effect, Flags};
+use crate::keyspace::{Keyspace, Reason, Removal, Value};
 use crate::rdb;
 use crate::resp::{Protocol, Reply, encode_request};
 
 /// A point in the stream of effects: how many bytes came before it.
 pub type Mark = u64;
+
+/// What the argument of an ECHO starts with if a command of our own follows.
+pub const OWN_PREFIX: &[u8] = b"zsetd:";
 
 #[derive(Default)]
 pub struct Journal {
@@ -72,11 +75,45 @@ impl Journal {
         commands > 0
     }
 
+    /// Wraps a command that Redis doesn't have in one that it has, and that does nothing.
+    fn push_own(&mut self, database: usize, words: &[impl AsRef<[u8]>]) {
+        let mut wrapped = OWN_PREFIX.to_vec();
+        encode_request(words, &mut wrapped);
+        self.push(database, &[b"ECHO", &wrapped[..]]);
+    }
+
     #[inline]
-    fn push_removals(&mut self, keyspace: &mut Keyspace) {
-        for Removal { database, key } in keyspace.removals.iter_mut().flat_map(mem::take) {
-            self.push(database, &[b"DEL", &*key]);
+    fn push_command(&mut self, database: usize, flags: Flags, words: &[impl AsRef<[u8]>]) {
+        match flags.contains(Flags::OWN) {
+            true => self.push_own(database, words),
+            false => self.push(database, words),
         }
+    }
+
+    /// Pushes a command that the engine has made up.
+    fn push_made(&mut self, database: usize, words: &[Vec<u8>]) {
+        let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
+        let entry = REGISTRY.look_up(&words).expect("an effect is a command");
+        self.push_command(database, entry.spec.flags, &words);
+    }
+
+    /// Pushes the removals up to this reason. Returns whether any had just that reason.
+    #[inline]
+    fn push_removals(&mut self, keyspace: &mut Keyspace, up_to: Reason) -> bool {
+        let Some(removals) = keyspace.removals.as_mut().filter(|removals| !removals.is_empty())
+        else {
+            return false;
+        };
+        let mut found = false;
+        for Removal { reason, database, key, members } in
+            removals.extract_if(.., |it| it.reason <= up_to)
+        {
+            let name: Arg = if members.is_empty() { b"DEL" } else { b"ZREM" };
+            let words = [name, &key].into_iter().chain(members.iter().map(Vec::as_slice));
+            self.push(database, &words.collect::<Vec<_>>());
+            found |= reason == up_to;
+        }
+        found
     }
 
     /// Describes the state that `key` is in, or only its deadline.
@@ -158,16 +195,28 @@ impl Engine {
 
     /// Records a data command that has changed something.
     #[inline]
-    pub(super) fn record(&mut self, call: Call, effect: Option<Vec<Vec<u8>>>) {
+    pub(super) fn record(&mut self, call: Call, effect: Effect) {
         let (journal, keyspace) = (&mut self.journal, &mut self.keyspace);
-        journal.push_removals(keyspace);
+        let is_told_by_removals = journal.push_removals(keyspace, Reason::Rank);
         match effect {
-            Some(words) => journal.push(keyspace.selected, &words),
-            None if call.has(Flags::RESTATES_DEADLINE | Flags::RESTATES_VALUE) => {
+            _ if is_told_by_removals => {}
+            Effect::Instead(words) if words.is_empty() => {}
+            Effect::Instead(words) => journal.push_made(keyspace.selected, &words),
+            Effect::ValueOf(key) => journal.restate(keyspace, &key, true),
+            Effect::AsGiven if call.has(Flags::RESTATES_DEADLINE | Flags::RESTATES_VALUE) => {
                 journal.restate(keyspace, call.words[1], call.has(Flags::RESTATES_VALUE));
             }
-            None => journal.push(keyspace.selected, call.words),
+            Effect::AsGiven => {
+                journal.push_command(keyspace.selected, call.entry.spec.flags, call.words)
+            }
         }
+        journal.push_removals(keyspace, Reason::Cap);
+    }
+
+    /// Records a change that no client has made.
+    pub(super) fn record_alone(&mut self, words: &[Vec<u8>]) {
+        self.journal.push_made(0, words);
+        self.journal.seal();
     }
 
     /// Ends the current client's unit of effects, which is replayed whole or not at all.
@@ -183,7 +232,7 @@ impl Engine {
     #[inline]
     pub(super) fn seal_removals(&mut self) {
         if self.keyspace.removals.as_ref().is_some_and(|removals| !removals.is_empty()) {
-            self.journal.push_removals(&mut self.keyspace);
+            self.journal.push_removals(&mut self.keyspace, Reason::Cap);
             self.journal.seal();
         }
     }

@@ -68,7 +68,7 @@ pub struct Engine {
 impl Engine {
     pub fn new(config: Config, host: Rc<dyn Host>) -> Self {
         let started = host.unix_micros() / 1000;
-        Self {
+        let mut engine = Self {
             config,
             keyspace: Keyspace::default(),
             journal: Journal::default(),
@@ -88,7 +88,9 @@ impl Engine {
             started,
             run_id: random_id(),
             host,
-        }
+        };
+        engine.define_configured_boards();
+        engine
     }
 
     pub fn config(&self) -> &Config {

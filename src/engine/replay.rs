@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::mem;
 
+use super::journal::OWN_PREFIX;
 use super::registry::{Call, Handler, REGISTRY};
 use crate::command::{Arg, Args, Context, quoted};
 use crate::keyspace::{Expiry, FullKey, Keyspace};
@@ -56,6 +57,10 @@ impl Replay {
     /// A transaction takes effect only when its EXEC comes. `words` is not empty.
     pub fn feed(&mut self, keyspace: &mut Keyspace, words: &[Arg]) -> Result<(), ReplayError> {
         let is = |name: &str| words[0].eq_ignore_ascii_case(name.as_bytes());
+        let wrapped =
+            words.get(1).filter(|_| is("echo")).and_then(|it| it.strip_prefix(OWN_PREFIX));
+        let own = wrapped.and_then(|mut wrapped| decode_request(&mut wrapped));
+        let words = own.as_deref().unwrap_or(words);
         if is("multi") {
             self.unfinished.get_or_insert_default();
         } else if is("exec") {

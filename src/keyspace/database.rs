@@ -2,7 +2,7 @@
 
 use std::num::NonZeroI64;
 
-use super::{Millis, Value};
+use super::{Millis, Timed, Value};
 use crate::collections::{Hash, Place, SmallBytes, Table};
 
 /// The table's cursors are cut into this many zones, each with its earliest deadline. That finds
@@ -24,9 +24,18 @@ impl Record {
         self.deadline.map(NonZeroI64::get)
     }
 
+    /// Whether its own deadline has passed, or those of all its members.
     #[inline]
     pub fn has_expired(&self, now: Millis) -> bool {
         self.deadline().is_some_and(|deadline| deadline < now)
+            || self.value.as_timed().is_some_and(|timed| timed.latest() < now)
+    }
+
+    /// The earliest deadline of the key or of a member.
+    #[inline]
+    pub(super) fn next_deadline(&self) -> Millis {
+        let of_members = self.value.as_timed().map_or(Millis::MAX, Timed::earliest);
+        self.deadline().unwrap_or(Millis::MAX).min(of_members)
     }
 
     pub fn heap_bytes(&self) -> usize {
@@ -87,11 +96,17 @@ impl Database {
         self.record_bytes -= value.heap_bytes();
         let result = edit(value);
         self.record_bytes += value.heap_bytes();
+        if let Some(earliest) = value.as_timed().map(Timed::earliest) {
+            self.look_again_by(Hash::of(&self.records.get(place).key), earliest);
+        }
         result
     }
 
     /// Adds a key that is absent.
     pub(super) fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
+        if let Some(timed) = value.as_timed() {
+            self.look_again_by(Hash::of(key), timed.earliest());
+        }
         let deadline = self.schedule(key, deadline);
         let record = Record { key: SmallBytes::new(key), value, deadline };
         self.record_bytes += record.heap_bytes();
@@ -114,11 +129,14 @@ impl Database {
         let deadline = deadline?.max(1);
         self.expiring += 1;
         self.deadline_sum += i128::from(deadline);
-        self.earliest.resize(ZONES, Millis::MAX);
-        let earliest =
-            &mut self.earliest[(self.records.cursor_of(Hash::of(key)) >> ZONE_SHIFT) as usize];
-        *earliest = deadline.min(*earliest);
+        self.look_again_by(Hash::of(key), deadline);
         NonZeroI64::new(deadline)
+    }
+
+    fn look_again_by(&mut self, key: Hash, deadline: Millis) {
+        self.earliest.resize(ZONES, Millis::MAX);
+        let earliest = &mut self.earliest[(self.records.cursor_of(key) >> ZONE_SHIFT) as usize];
+        *earliest = deadline.min(*earliest);
     }
 
     fn unschedule(&mut self, place: Place) {
@@ -128,11 +146,12 @@ impl Database {
         }
     }
 
-    /// Collects expired keys, which the caller must remove, until `effort` is spent.
+    /// Collects the keys that have something expired, until `effort` is spent. The caller must
+    /// remove those that have expired as a whole.
     pub(super) fn due_keys(&mut self, now: Millis, effort: &mut usize) -> Vec<SmallBytes> {
         const EFFORT_TO_REMOVE: usize = 20;
         let mut due = Vec::new();
-        for _ in 0..if self.expiring > 0 { ZONES } else { 0 } {
+        for _ in 0..self.earliest.len() {
             if *effort == 0 {
                 break;
             }
@@ -146,13 +165,11 @@ impl Database {
             for (_, record) in
                 records.take_while(|(cursor, _)| (cursor >> ZONE_SHIFT) as usize == zone)
             {
-                if record.has_expired(now) {
-                    due.push(record.key.clone());
-                    *effort = effort.saturating_sub(EFFORT_TO_REMOVE);
-                } else {
-                    self.earliest[zone] =
-                        self.earliest[zone].min(record.deadline().unwrap_or(Millis::MAX));
-                    *effort = effort.saturating_sub(1);
+                let is_due = record.next_deadline() < now;
+                due.extend(is_due.then(|| record.key.clone()));
+                *effort = effort.saturating_sub(if is_due { EFFORT_TO_REMOVE } else { 1 });
+                if !record.has_expired(now) {
+                    self.earliest[zone] = self.earliest[zone].min(record.next_deadline());
                 }
             }
         }

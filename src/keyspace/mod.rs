@@ -1,26 +1,31 @@
 //! The databases. Every read and write of a key passes through here, so that commands need not
 //! think of expiry, of types, of watchers, or of deleting a collection that they emptied.
 
+mod boards;
 mod database;
+mod draft;
+mod expiry;
 mod observers;
+mod timed;
 mod value;
 
 use std::mem;
 
+pub use boards::{Board, BoardError, Boards, Definition};
 pub use database::{Database, Record};
+pub use draft::Draft;
+pub use expiry::Expiry;
 pub use observers::FullKey;
 use observers::Observers;
-pub use value::{Collection, Value, WrongType};
+pub use timed::Timed;
+pub use value::{Collection, Editable, Value, WrongType};
 
-use crate::collections::Place;
+use crate::collections::{Place, SortedSet};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 
 pub const DATABASES: usize = 16;
-
-/// About half a millisecond of looking for expired keys, in records examined.
-const SWEEP_EFFORT: usize = 40_000;
 
 /// Data that is no longer reachable, for another thread to free.
 pub type Garbage = Box<dyn Send>;
@@ -30,27 +35,32 @@ pub struct Counters {
     pub hits: u64,
     pub misses: u64,
     pub expired: u64,
+    pub expired_members: u64,
 }
 
-/// What becomes of data whose deadline has passed.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Expiry {
-    #[default]
-    Removes,
-    /// While writes are replayed, which say themselves what expired when.
-    Waits,
-}
-
-/// Data that was removed although no command said so.
+/// Data that was removed although no command named it.
 pub struct Removal {
+    pub reason: Reason,
     pub database: usize,
     pub key: Box<[u8]>,
+    /// Of a sorted set. With none, the whole key is gone.
+    pub members: Vec<Vec<u8>>,
+}
+
+/// In the order in which they happen around a command.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Expiry,
+    /// All that the command did was to remove these from a board.
+    Rank,
+    Cap,
 }
 
 /// Its methods work on the selected database, at the time last set.
 #[derive(Default)]
 pub struct Keyspace {
     databases: [Database; DATABASES],
+    boards: Boards,
     pub selected: usize,
     pub now: Millis,
     pub expiry: Expiry,
@@ -105,13 +115,14 @@ impl Keyspace {
             self.databases[database] = mem::take(&mut other.databases[database]);
             self.observers.touch_all(database, |key| self.databases[database].peek(key).is_some());
         }
+        self.boards = other.boards;
         self.changes += 1;
     }
 
-    /// Deadlines before this have passed.
-    #[inline]
-    fn horizon(&self) -> Millis {
-        if self.expiry == Expiry::Waits { 0 } else { self.now }
+    fn note_removal(&mut self, reason: Reason, key: &[u8], members: Vec<Vec<u8>>) {
+        if let Some(removals) = &mut self.removals {
+            removals.push(Removal { reason, database: self.selected, key: key.into(), members });
+        }
     }
 
     #[inline]
@@ -126,27 +137,6 @@ impl Keyspace {
         let result = action(self);
         self.selected = selected;
         result
-    }
-
-    /// Finds a key, and removes it instead if it has expired.
-    #[inline]
-    fn find(&mut self, key: &[u8]) -> Option<Place> {
-        let place = self.database().find(key)?;
-        if self.database().records().get(place).has_expired(self.horizon()) {
-            self.expire(place, key);
-            return None;
-        }
-        Some(place)
-    }
-
-    #[cold]
-    fn expire(&mut self, place: Place, key: &[u8]) {
-        self.discard(place);
-        self.counters.expired += 1;
-        if let Some(removals) = &mut self.removals {
-            removals.push(Removal { database: self.selected, key: key.into() });
-        }
-        self.observers.touch(self.selected, key);
     }
 
     /// The key's record as it is stored, even if it has expired.
@@ -185,21 +175,30 @@ impl Keyspace {
     /// Lets `edit` change the collection at `key`, which is empty if the key is missing. `edit`
     /// says whether it changed anything, and must change nothing if it fails.
     #[inline]
-    pub fn update<T: Collection, E: From<WrongType>>(
+    pub fn update<T: Editable, E: From<WrongType>>(
         &mut self,
         key: &[u8],
         edit: impl FnOnce(&mut T) -> Result<bool, E>,
     ) -> Result<(), E> {
+        self.update_value::<T, E>(key, |value| edit(T::of_mut(value)?))
+    }
+
+    #[inline]
+    fn update_value<T: Collection, E>(
+        &mut self,
+        key: &[u8],
+        edit: impl FnOnce(&mut Value) -> Result<bool, E>,
+    ) -> Result<(), E> {
         let Some(place) = self.find(key) else {
-            let mut collection = T::default();
-            if edit(&mut collection)? {
-                self.store(key, collection.into(), None);
+            let mut value = T::default().into();
+            if edit(&mut value)? {
+                self.insert(key, value, None);
             }
             return Ok(());
         };
-        let (changed, emptied) = self.database_mut().edit(place, |value| {
-            Ok::<_, E>((edit(T::of_mut(value)?)?, value.is_empty_collection()))
-        })?;
+        let (changed, emptied) = self
+            .database_mut()
+            .edit(place, |value| Ok::<_, E>((edit(value)?, value.is_empty_collection())))?;
         if changed {
             self.note_change(key);
         }
@@ -212,6 +211,14 @@ impl Keyspace {
     /// Replaces whatever `key` holds. An empty collection only deletes it.
     pub fn store(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
         self.remove(key);
+        let may_be_capped = self.boards.of(key).is_some() && SortedSet::of(&value).is_ok();
+        self.insert(key, value, deadline);
+        if may_be_capped {
+            self.update_sorted::<WrongType>(key, |_| Ok(false)).expect("it is a sorted set");
+        }
+    }
+
+    fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
         if !value.is_empty_collection() {
             self.database_mut().insert(key, value, deadline);
             self.note_change(key);
@@ -238,19 +245,6 @@ impl Keyspace {
     fn free(&mut self, value: Value) {
         if value.is_slow_to_free() {
             self.garbage.push(Box::new(value));
-        }
-    }
-
-    /// A deadline that has come deletes the key.
-    pub fn set_deadline(&mut self, key: &[u8], deadline: Option<Millis>) {
-        let Some(place) = self.find(key) else {
-            return;
-        };
-        self.note_change(key);
-        if deadline.is_some_and(|deadline| deadline <= self.horizon()) {
-            self.discard(place);
-        } else {
-            self.database_mut().set_deadline(place, key, deadline);
         }
     }
 
@@ -296,20 +290,6 @@ impl Keyspace {
         let live =
             picks.map(|place| records.get(place)).find(|record| !record.has_expired(self.now));
         live.or_else(|| self.iter().next())
-    }
-
-    /// Frees a slice of the keys that have expired. Returns whether more may be due.
-    pub fn sweep(&mut self) -> bool {
-        if self.expiry != Expiry::Removes {
-            return false;
-        }
-        let mut effort = SWEEP_EFFORT;
-        for database in 0..DATABASES {
-            for key in self.databases[database].due_keys(self.now, &mut effort) {
-                self.within(database, |keyspace| keyspace.find(&key));
-            }
-        }
-        effort == 0
     }
 
     pub fn take_garbage(&mut self) -> Vec<Garbage> {

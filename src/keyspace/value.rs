@@ -1,7 +1,9 @@
 //! What a key can hold.
 
+use std::mem;
 use std::sync::LazyLock;
 
+use super::Timed;
 use crate::collections::{ByteString, FieldMap, Set, SortedSet};
 use crate::integer::parse_integer;
 
@@ -16,6 +18,7 @@ const MAX_EMBSTR_LEN: usize = 44;
 #[derive(Clone)]
 pub enum Value {
     SortedSet(SortedSet),
+    Timed(Box<Timed>),
     Set(Set),
     String(ByteString),
     Hash(FieldMap),
@@ -31,7 +34,7 @@ pub struct WrongType;
 impl Value {
     pub fn type_name(&self) -> &'static str {
         match self {
-            Self::SortedSet(_) => "zset",
+            Self::SortedSet(_) | Self::Timed(_) => "zset",
             Self::Set(_) => "set",
             Self::String(_) => "string",
             Self::Hash(_) => "hash",
@@ -42,7 +45,8 @@ impl Value {
     pub fn encoding(&self) -> &'static str {
         match self {
             Self::SortedSet(set) if set.is_compact() => "listpack",
-            Self::SortedSet(_) => "skiplist",
+            Self::Timed(timed) if timed.members.is_compact() => "listpack",
+            Self::SortedSet(_) | Self::Timed(_) => "skiplist",
             Self::Set(set) if !set.members().is_compact() => "hashtable",
             Self::Set(set)
                 if set.members().iter().all(|entry| entry.member.as_integer().is_some()) =>
@@ -63,6 +67,9 @@ impl Value {
     pub fn heap_bytes(&self) -> usize {
         match self {
             Self::SortedSet(set) => set.heap_bytes(),
+            Self::Timed(timed) => {
+                size_of::<Timed>() + timed.members.heap_bytes() + timed.deadlines.heap_bytes()
+            }
             Self::Set(set) => set.members().heap_bytes(),
             Self::String(string) => string.heap_bytes(),
             Self::Hash(hash) => hash.heap_bytes(),
@@ -73,15 +80,45 @@ impl Value {
     pub fn as_scored(&self) -> Result<&SortedSet, WrongType> {
         match self {
             Self::SortedSet(set) => Ok(set),
+            Self::Timed(timed) => Ok(&timed.members),
             Self::Set(set) => Ok(set.members()),
             Self::String(_) | Self::Hash(_) => Err(WrongType),
         }
+    }
+
+    #[inline]
+    pub fn as_timed(&self) -> Option<&Timed> {
+        if let Self::Timed(timed) = self { Some(timed) } else { None }
+    }
+
+    /// Lets `edit` change a sorted set's members, and their deadlines if any have one.
+    #[inline]
+    pub(super) fn edit_sorted<R>(
+        &mut self,
+        edit: impl FnOnce(&mut SortedSet, &mut Option<SortedSet>) -> R,
+    ) -> Result<R, WrongType> {
+        let (members, mut deadlines) = match self {
+            Self::SortedSet(set) => (set, None),
+            Self::Timed(timed) => (&mut timed.members, Some(mem::take(&mut timed.deadlines))),
+            _ => return Err(WrongType),
+        };
+        let result = edit(members, &mut deadlines);
+        if let Some(deadlines) = deadlines {
+            *self = Timed::value(mem::take(members), deadlines);
+        }
+        Ok(result)
+    }
+
+    /// Only a sorted set has ties.
+    pub(super) fn order_ties_by_member(&mut self) {
+        self.edit_sorted(|members, _| *members = members.with_ties_by_member()).ok();
     }
 
     /// A string counts as one item, even if it has no bytes.
     fn len(&self) -> usize {
         match self {
             Self::SortedSet(set) => set.len(),
+            Self::Timed(timed) => timed.members.len(),
             Self::Set(set) => set.members().len(),
             Self::String(string) => string.present().is_some().into(),
             Self::Hash(hash) => hash.len(),
@@ -102,12 +139,16 @@ impl Value {
 /// A type for which a missing key and the default value are the same thing.
 pub trait Collection: Default + Into<Value> + 'static {
     fn of(value: &Value) -> Result<&Self, WrongType>;
-    fn of_mut(value: &mut Value) -> Result<&mut Self, WrongType>;
     fn empty() -> &'static Self;
 }
 
+/// A collection that commands change directly. A sorted set is changed through a `Draft`.
+pub trait Editable: Collection {
+    fn of_mut(value: &mut Value) -> Result<&mut Self, WrongType>;
+}
+
 macro_rules! collection {
-    ($variant:ident($name:ty)) => {
+    ($variant:ident($name:ty) $(, $other:pat => $found:expr)?) => {
         impl From<$name> for Value {
             fn from(collection: $name) -> Self {
                 Self::$variant(collection)
@@ -117,19 +158,10 @@ macro_rules! collection {
         impl Collection for $name {
             #[inline]
             fn of(value: &Value) -> Result<&Self, WrongType> {
-                if let Value::$variant(collection) = value {
-                    Ok(collection)
-                } else {
-                    Err(WrongType)
-                }
-            }
-
-            #[inline]
-            fn of_mut(value: &mut Value) -> Result<&mut Self, WrongType> {
-                if let Value::$variant(collection) = value {
-                    Ok(collection)
-                } else {
-                    Err(WrongType)
+                match value {
+                    Value::$variant(collection) => Ok(collection),
+                    $($other => Ok($found),)?
+                    _ => Err(WrongType),
                 }
             }
 
@@ -141,7 +173,23 @@ macro_rules! collection {
     };
 }
 
-collection!(SortedSet(SortedSet));
-collection!(Set(Set));
-collection!(String(ByteString));
-collection!(Hash(FieldMap));
+macro_rules! editable {
+    ($variant:ident($name:ty)) => {
+        collection!($variant($name));
+
+        impl Editable for $name {
+            #[inline]
+            fn of_mut(value: &mut Value) -> Result<&mut Self, WrongType> {
+                match value {
+                    Value::$variant(collection) => Ok(collection),
+                    _ => Err(WrongType),
+                }
+            }
+        }
+    };
+}
+
+collection!(SortedSet(SortedSet), Value::Timed(timed) => &timed.members);
+editable!(Set(Set));
+editable!(String(ByteString));
+editable!(Hash(FieldMap));

@@ -8,7 +8,7 @@ use super::input::Input;
 use super::packed::Packing;
 use super::skip;
 use crate::collections::{Builder, ByteString, Entry, FieldMap, Member, SetBuilder, Ties};
-use crate::keyspace::Value;
+use crate::keyspace::{Timed, Value};
 use crate::resp::number::parse_double;
 
 pub enum Decoded {
@@ -61,6 +61,23 @@ pub fn value(
             value(input, tag::DRAFT_TIMED_HASH_LISTPACK, dialect, ties)
         }
         _ => Ok(skip::value(input, tag)?.map_or(Decoded::Unknown, Decoded::Foreign)),
+    }
+}
+
+/// Gives a sorted set the deadlines that `encode::deadlines` wrote. No bytes stand for none.
+pub fn with_deadlines(of: Value, bytes: &[u8]) -> Result<Value> {
+    if bytes.is_empty() {
+        return Ok(of);
+    }
+    let mut input = Input::new(bytes);
+    match (of, value(&mut input, tag::ZSET, Dialect::Redis, Ties::NewestLast)?) {
+        (Value::SortedSet(members), Decoded::Value(Value::SortedSet(deadlines)))
+            if input.offset() == bytes.len() as u64
+                && Timed::are_deadlines_of(&deadlines, &members) =>
+        {
+            Ok(Timed::value(members, deadlines))
+        }
+        _ => Err(Cause::Damaged("deadlines don't fit the members of their key")),
     }
 }
 

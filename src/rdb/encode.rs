@@ -8,7 +8,7 @@ use crate::keyspace::Value;
 
 pub fn tag_of(value: &Value) -> u8 {
     match value {
-        Value::SortedSet(_) => tag::ZSET,
+        Value::SortedSet(_) | Value::Timed(_) => tag::ZSET,
         Value::Set(_) => tag::SET,
         Value::String(_) => tag::STRING,
         Value::Hash(_) => tag::HASH,
@@ -25,6 +25,7 @@ pub fn value(out: &mut impl Write, value: Value) -> Result<()> {
                 out.write_all(&entry.score.to_le_bytes())
             })
         }
+        Value::Timed(timed) => self::value(out, timed.into_members().into()),
         Value::Set(set) => {
             length(out, set.members().len())?;
             set.into_members().consume(|entry| member(out, entry.member))
@@ -38,6 +39,13 @@ pub fn value(out: &mut impl Write, value: Value) -> Result<()> {
             })
         }
     }
+}
+
+/// Members' deadlines, as a sorted set with no tag. Redis has no place for them in a value.
+pub fn deadlines(of: &Value) -> Option<Vec<u8>> {
+    let (deadlines, mut bytes) = (of.as_timed()?.deadlines().clone(), Vec::new());
+    value(&mut bytes, deadlines.into()).expect("a vector takes every write");
+    Some(bytes)
 }
 
 #[inline]

@@ -1,4 +1,5 @@
 //! What DUMP gives and RESTORE takes: a tag, a value, the format's version and a checksum.
+//! Members' deadlines follow the value, where Redis doesn't look.
 
 use super::decode::{self, Decoded};
 use super::encode;
@@ -27,28 +28,36 @@ fn checksum_of(bytes: &[u8]) -> [u8; 8] {
 pub fn dump(value: &Value) -> Vec<u8> {
     let mut payload = vec![encode::tag_of(value)];
     encode::value(&mut payload, value.clone()).expect("a vector takes every write");
+    payload.extend(encode::deadlines(value).unwrap_or_default());
     payload.extend(WRITTEN_VERSION.to_le_bytes());
     payload.extend(checksum_of(&payload));
     payload
 }
 
 /// The tag and the value, if the version and the checksum are right. A checksum of 0 means none.
-fn verified(payload: &[u8]) -> Option<(&[u8], Dialect)> {
+fn verified(payload: &[u8]) -> Option<(&[u8], u16)> {
     let (summed, &stored) = payload.split_last_chunk()?;
     let (body, &version) = summed.split_last_chunk()?;
-    let dialect = Dialect::of(u16::from_le_bytes(version))?;
-    (stored == [0; 8] || stored == checksum_of(summed)).then_some((body, dialect))
+    (stored == [0; 8] || stored == checksum_of(summed))
+        .then_some((body, u16::from_le_bytes(version)))
 }
 
-pub fn restore(payload: &[u8]) -> Result<Value, PayloadError> {
-    let (body, dialect) = verified(payload).ok_or(PayloadError::Footer)?;
+/// Ties go by member, unless they may keep their order and the payload is one of ours.
+pub fn restore(payload: &[u8], may_keep_tie_order: bool) -> Result<Value, PayloadError> {
+    let (body, version) = verified(payload).ok_or(PayloadError::Footer)?;
+    let dialect = Dialect::of(version).ok_or(PayloadError::Footer)?;
+    let keeps_order = may_keep_tie_order && version == WRITTEN_VERSION;
+    let ties = if keeps_order { Ties::NewestLast } else { Ties::ByMember };
     let (&tag, encoded) = body.split_first().ok_or(PayloadError::Damaged)?;
     if (tag, dialect) == (opcode::KEY_METADATA, Dialect::Redis) {
         return Err(PayloadError::Foreign("module metadata"));
     }
     let mut input = Input::new(encoded);
-    match decode::value(&mut input, tag, dialect, Ties::ByMember) {
-        Ok(Decoded::Value(value)) if input.offset() == encoded.len() as u64 => Ok(value),
+    match decode::value(&mut input, tag, dialect, ties) {
+        Ok(Decoded::Value(value)) => {
+            let rest = &encoded[input.offset() as usize..];
+            decode::with_deadlines(value, rest).map_err(|_| PayloadError::Damaged)
+        }
         Ok(Decoded::Foreign(kind)) => Err(PayloadError::Foreign(kind)),
         _ => Err(PayloadError::Damaged),
     }

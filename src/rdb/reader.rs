@@ -1,10 +1,11 @@
 //! Reading a snapshot, one key at a time.
 
 use std::io::BufRead;
+use std::mem;
 
 use super::decode::{self, Decoded};
 use super::error::{Cause, Error, Result};
-use super::format::{Dialect, OLDEST_VERSION, opcode};
+use super::format::{DEADLINES_NOTE, Dialect, OLDEST_VERSION, opcode};
 use super::input::Input;
 use super::skip;
 use crate::collections::Ties;
@@ -29,6 +30,7 @@ pub struct Reader<R> {
     database: usize,
     /// For the next key.
     deadline: Option<Millis>,
+    member_deadlines: Vec<u8>,
     has_ended: bool,
 }
 
@@ -43,6 +45,7 @@ impl<R: BufRead> Reader<R> {
             dialect,
             database: 0,
             deadline: None,
+            member_deadlines: Vec::new(),
             has_ended: false,
         })
     }
@@ -65,7 +68,11 @@ impl<R: BufRead> Reader<R> {
         let foreign = |kind| move |()| Some(Item::Foreign { database, key: Vec::new(), kind });
         match input.byte()? {
             opcode::NOTE => {
-                return Ok(Some(Item::Note { name: input.string()?, value: input.string()? }));
+                let (name, value) = (input.string()?, input.string()?);
+                if name != DEADLINES_NOTE.as_bytes() {
+                    return Ok(Some(Item::Note { name, value }));
+                }
+                self.member_deadlines = value;
             }
             opcode::FUNCTIONS => return skip::string(input).map(foreign("function library")),
             opcode::MODULE_DATA => return skip::module(input).map(foreign("module data")),
@@ -94,7 +101,10 @@ impl<R: BufRead> Reader<R> {
         let (database, key, deadline) = (self.database, self.input.string()?, self.deadline.take());
         let ties = if self.keeps_tie_order { Ties::NewestLast } else { Ties::ByMember };
         match decode::value(&mut self.input, tag, self.dialect, ties)? {
-            Decoded::Value(value) => Ok(Some(Item::Key { database, key, value, deadline })),
+            Decoded::Value(value) => {
+                let value = decode::with_deadlines(value, &mem::take(&mut self.member_deadlines))?;
+                Ok(Some(Item::Key { database, key, value, deadline }))
+            }
             Decoded::Empty => Ok(None),
             Decoded::Foreign(kind) => Ok(Some(Item::Foreign { database, key, kind })),
             Decoded::Unknown => Err(Cause::UnknownType { tag, key: key.into() }),

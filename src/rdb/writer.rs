@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IntoInnerError, Write};
 use crc_fast::Digest;
 
 use super::encode;
-use super::format::{WRITTEN_VERSION, checksum, opcode};
+use super::format::{DEADLINES_NOTE, WRITTEN_VERSION, checksum, opcode};
 use crate::keyspace::{Millis, Value};
 
 const BUFFER_SIZE: usize = 256 * 1024;
@@ -38,6 +38,9 @@ impl<W: Write> Writer<W> {
 
     /// Takes the value, so as to let go of a large set piece by piece.
     pub fn key(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) -> io::Result<()> {
+        if let Some(deadlines) = encode::deadlines(&value) {
+            self.note(DEADLINES_NOTE, &deadlines)?;
+        }
         if let Some(deadline) = deadline {
             encode::prefixed(&mut self.0, opcode::DEADLINE_MILLIS, &deadline.to_le_bytes())?;
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::record::VERSION;
 use crate::engine::ReplayError;
+use crate::keyspace::BoardError;
 use crate::rdb;
 
 #[derive(Debug, thiserror::Error)]
@@ -30,6 +31,8 @@ pub enum Fault {
     Snapshot(#[from] rdb::Error),
     #[error(transparent)]
     Replay(#[from] ReplayError),
+    #[error("its boards are damaged: {0}")]
+    Boards(#[from] BoardError),
     #[error("this is not a zsetd log")]
     NotALog,
     #[error("its format is version {0}, and this zsetd reads up to {VERSION}: use a newer one")]

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read, Write};
 use crc_fast::crc32_iscsi as checksum;
 
 pub const SIGNATURE: &[u8; 8] = b"ZSETDLOG";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 pub const FILE_HEADER_LEN: u64 = 12;
 const HEADER_LEN: usize = 17;
 

@@ -5,19 +5,30 @@ use std::io::{self, BufRead, Write};
 use super::error::Fault;
 use super::origin::Origin;
 use crate::engine::{Replay, ReplayError};
-use crate::keyspace::{DATABASES, Database, Expiry, Keyspace, Millis};
+use crate::keyspace::{
+    BoardError, Boards, DATABASES, Database, Definition, Expiry, Keyspace, Millis,
+};
 use crate::rdb::{Item, Reader, Writer};
+use crate::resp::{decode_request, encode_request};
+
+const BOARDS_NOTE: &str = "zsetd-boards";
 
 /// The data at one moment, for another thread to write.
 pub struct Snapshot {
     databases: Vec<Database>,
+    boards: Boards,
     origin: Origin,
     taken_at: Millis,
 }
 
 impl Snapshot {
     pub fn of(keyspace: &Keyspace, origin: &Origin, now: Millis) -> Self {
-        Self { databases: keyspace.snapshot(), origin: origin.clone(), taken_at: now }
+        Self {
+            databases: keyspace.snapshot(),
+            boards: keyspace.boards().clone(),
+            origin: origin.clone(),
+            taken_at: now,
+        }
     }
 
     pub fn write<W: Write>(self, output: W) -> io::Result<W> {
@@ -26,6 +37,13 @@ impl Snapshot {
         writer.note("ctime", (self.taken_at / 1000).to_string().as_bytes())?;
         for (name, value) in self.origin.notes() {
             writer.note(name, value.as_bytes())?;
+        }
+        let definitions: Vec<_> =
+            self.boards.definitions().iter().flat_map(Definition::words).collect();
+        if !definitions.is_empty() {
+            let mut note = Vec::new();
+            encode_request(&definitions, &mut note);
+            writer.note(BOARDS_NOTE, &note)?;
         }
         let databases = self.databases.into_iter().enumerate();
         for (index, database) in databases.filter(|(_, database)| !database.records().is_empty()) {
@@ -57,6 +75,11 @@ impl Loading {
         let mut reader = Reader::new(input)?;
         while let Some(item) = reader.next()? {
             match item {
+                Item::Note { name, value } if name == BOARDS_NOTE.as_bytes() => {
+                    let words = decode_request(&mut &value[..]).ok_or(BoardError::Syntax)?;
+                    self.keyspace.set_boards(Boards::new(Definition::parse_all(&words)?));
+                    reader.keeps_tie_order = true;
+                }
                 Item::Note { .. } => {}
                 Item::Key { database, key, value, deadline } => {
                     self.select(database)?;

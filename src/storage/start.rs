@@ -10,7 +10,7 @@ use super::load::{Extent, Survey};
 use super::log::{LOG, Log, LogFile, NEXT_LOG, Position};
 use super::origin::{Format, Origin, fingerprint};
 use super::snapshot::{Loading, Snapshot};
-use super::{Error, Storage, job};
+use super::{Error, Storage, job, record};
 use crate::Config;
 use crate::engine::{Engine, Progress};
 use crate::keyspace::Millis;
@@ -75,6 +75,7 @@ impl Storage {
         (self.origin, self.has_redis_dump) = (loaded.origin, loaded.has_redis_dump);
         self.log = loaded.log.map(|file| Log::new(file, true, engine.journal.mark()));
         engine.set_journaling(self.log.is_some());
+        engine.define_configured_boards();
         if self.log.is_none() {
             warn_of_no_log(engine.config());
         }
@@ -180,6 +181,8 @@ fn reopen_log(disk: &dyn Disk, extent: Extent) -> io::Result<LogFile> {
         );
         file.truncate(extent.records)?;
     }
+    // An earlier format is a part of this one, but an earlier zsetd must not read what follows.
+    file.write_at(&record::file_header(), 0)?;
     // A killed server may have left both unsynced.
     file.sync()?;
     disk.sync_names()?;

@@ -2,7 +2,7 @@
 
 use super::express::Boundary;
 use super::reshape::fitting_len;
-use super::{BlockId, SkipList};
+use super::{BlockId, SkipList, Tally};
 use crate::collections::block::{BULK_LEN, Block};
 use crate::collections::{Duplicate, Entry, Hash, Member};
 
@@ -47,14 +47,16 @@ impl SkipList {
 
     /// Links a block after all the others, and leaves it to the caller to index its members.
     fn link_last(&mut self, packed: Block) -> BlockId {
-        let (last, len) = (self.bottom.last(), packed.len());
-        self.add_to_counts(last, len as i32);
+        let (last, new) = (self.bottom.last(), packed.view());
+        let before = self.score_before(last, self.view(last).len());
+        let tally = Tally::of(before, (0..new.len()).map(|row| new.score(row)));
+        self.add_to_counts(last, tally);
         let view = self.view(last);
         let Some(row) = view.len().checked_sub(1) else {
             self.edit(last, |block| *block = packed);
             return last;
         };
         let boundary = Boundary::between(view.entry(row), packed.view().entry(0));
-        self.link_after(last, boundary, packed, len)
+        self.link_after(last, boundary, packed, tally)
     }
 }

@@ -1,7 +1,7 @@
 //! The skiplist's invariants, for tests.
 
 use super::lane::{Above, BlockId, Lane};
-use super::{Entry, Probe, SkipList, Ties};
+use super::{Entry, Probe, SkipList, Tally, Ties};
 use crate::collections::Member;
 
 fn check_links<B>(lane: &Lane<B>) -> Vec<BlockId> {
@@ -44,7 +44,10 @@ impl SkipList {
                 ),
             };
             assert_eq!(above, Above { block, slot: slot as u32 });
-            assert_eq!(express.counts[slot] as usize, under.len());
+            let (first, _) = self.find(&under[0].member.into()).expect("indexed");
+            let scores = under.iter().map(|entry| entry.score);
+            let tally = Tally::of(self.score_before(first.block, 0), scores);
+            assert_eq!(express.tally(slot..slot + 1), tally);
             if let Some(left) = entries.last() {
                 let boundary = express.boundary(slot);
                 let boundary =

@@ -1,5 +1,8 @@
 //! A block of an express lane. Each of its slots stands for one block of the lane below.
 
+use std::ops::Range;
+
+use super::Tally;
 use super::lane::BlockId;
 use crate::collections::member::Cut;
 use crate::collections::{Entry, Member, SmallBytes};
@@ -35,8 +38,7 @@ impl Boundary {
 
 pub struct Slot {
     pub boundary: Boundary,
-    /// The number of members below.
-    pub count: u32,
+    pub tally: Tally,
     pub below: BlockId,
 }
 
@@ -47,6 +49,7 @@ pub struct Express {
     scores: Vec<f64>,
     members: Vec<SmallBytes>,
     pub counts: Vec<u32>,
+    steps: Vec<i32>,
     pub below: Vec<BlockId>,
 }
 
@@ -54,9 +57,9 @@ impl Express {
     /// With the spare room of its columns, and its share of the lanes further up.
     pub const BYTES_PER_SLOT: usize = size_of::<Slot>() * 3 / 2;
 
-    pub fn over(below: BlockId, count: u32) -> Self {
+    pub fn over(below: BlockId, tally: Tally) -> Self {
         let mut express = Self::default();
-        express.insert(0, Slot { boundary: Boundary::lowest(), count, below });
+        express.insert(0, Slot { boundary: Boundary::lowest(), tally, below });
         express
     }
 
@@ -75,6 +78,17 @@ impl Express {
     #[inline]
     pub fn count_before(&self, slot: usize) -> u32 {
         self.counts[..slot].iter().sum()
+    }
+
+    pub fn tally(&self, slots: Range<usize>) -> Tally {
+        let members = self.counts[slots.clone()].iter().sum::<u32>() as i32;
+        Tally { members, steps: self.steps[slots].iter().sum() }
+    }
+
+    #[inline]
+    pub fn add(&mut self, slot: usize, change: Tally) {
+        self.counts[slot] = self.counts[slot].wrapping_add_signed(change.members);
+        self.steps[slot] += change.steps;
     }
 
     /// The slot that holds `rank` of `total` members, and the rank within that slot.
@@ -104,14 +118,15 @@ impl Express {
     pub fn insert(&mut self, at: usize, slot: Slot) {
         self.scores.insert(at, slot.boundary.score);
         self.members.insert(at, slot.boundary.member);
-        self.counts.insert(at, slot.count);
+        self.counts.insert(at, slot.tally.members as u32);
+        self.steps.insert(at, slot.tally.steps);
         self.below.insert(at, slot.below);
     }
 
     pub fn remove(&mut self, at: usize) -> Slot {
         Slot {
             boundary: Boundary { score: self.scores.remove(at), member: self.members.remove(at) },
-            count: self.counts.remove(at),
+            tally: Tally { members: self.counts.remove(at) as i32, steps: self.steps.remove(at) },
             below: self.below.remove(at),
         }
     }
@@ -121,6 +136,7 @@ impl Express {
             scores: self.scores.split_off(at),
             members: self.members.split_off(at),
             counts: self.counts.split_off(at),
+            steps: self.steps.split_off(at),
             below: self.below.split_off(at),
         }
     }
@@ -131,6 +147,7 @@ impl Express {
         self.scores.append(&mut right.scores);
         self.members.append(&mut right.members);
         self.counts.append(&mut right.counts);
+        self.steps.append(&mut right.steps);
         self.below.append(&mut right.below);
     }
 }

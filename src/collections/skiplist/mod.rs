@@ -14,13 +14,15 @@ mod express;
 mod index;
 mod lane;
 mod reshape;
+mod tally;
 
 use std::ops::Range;
 
 use express::Express;
 use index::MemberIndex;
 pub use lane::BlockId;
-use lane::{Above, Lane};
+use lane::Lane;
+use tally::Tally;
 
 use super::block::{Block, View};
 use super::member::Cut;
@@ -54,7 +56,7 @@ impl SkipList {
     pub fn with_capacity(members: usize) -> Self {
         let empty = Block::default();
         let (block_bytes, bottom) = (empty.heap_bytes(), Lane::new(empty));
-        let express = vec![Lane::new(Express::over(bottom.first(), 0))];
+        let express = vec![Lane::new(Express::over(bottom.first(), Tally::default()))];
         let index = MemberIndex(Table::with_capacity(members));
         Self { bottom, express, index, len: 0, block_bytes }
     }
@@ -213,7 +215,7 @@ impl SkipList {
     fn place(&mut self, probe: &Probe, score: f64, ties: Ties) -> BlockId {
         let entry = Entry { score, member: probe.member() };
         let position = self.locate(&ties.cut_for(entry));
-        self.add_to_counts(position.block, 1);
+        self.count_in(position, score);
         let tag = probe.hash().tag();
         if self.edit(position.block, |block| block.insert(position.row, entry, tag)) {
             return position.block;
@@ -224,20 +226,8 @@ impl SkipList {
     /// Takes rows out of the bottom lane, and leaves their index slots to the caller.
     #[inline]
     fn remove_rows(&mut self, block: BlockId, rows: Range<usize>) {
-        self.add_to_counts(block, -(rows.len() as i32));
+        self.count_out(block, rows.clone());
         self.edit(block, |block| block.remove(rows));
         self.merge_if_sparse(block);
-    }
-
-    #[inline]
-    fn add_to_counts(&mut self, block: BlockId, change: i32) {
-        self.len = self.len.wrapping_add_signed(change);
-        let mut above: Above = self.bottom[block].above;
-        for lane in &mut self.express {
-            let node = &mut lane[above.block];
-            let count = &mut node.block.counts[above.slot as usize];
-            *count = count.wrapping_add_signed(change);
-            above = node.above;
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::express::{Boundary, Express, MAX_SLOTS, Slot};
 use super::lane::{Above, BlockId, Lane};
-use super::{Position, SkipList};
+use super::{Position, SkipList, Tally};
 use crate::collections::Entry;
 use crate::collections::block::{Block, MAX_LEN, MAX_MEMBER_BYTES};
 
@@ -51,7 +51,9 @@ impl SkipList {
         while start < entries.len() {
             let run = start..start + fitting_len(&entries[start..], MAX_LEN);
             let boundary = Boundary::between(entries[start - 1], entries[start]);
-            last = self.link_after(last, boundary, pack(run.clone()), entries.len() - start);
+            let scores = entries[start..].iter().map(|entry| entry.score);
+            let rest = Tally::of(Some(entries[start - 1].score), scores);
+            last = self.link_after(last, boundary, pack(run.clone()), rest);
             let moved = run.clone().filter(|&at| at != row).map(|at| entries[at]);
             self.index.relocate_all(moved, origin, last);
             if run.contains(&row) {
@@ -62,17 +64,17 @@ impl SkipList {
         holder
     }
 
-    /// Links a new bottom block, which takes over `count` members from the count of `left`.
+    /// Links a new bottom block, which takes over `tally` from that of `left`.
     pub(super) fn link_after(
         &mut self,
         left: BlockId,
         boundary: Boundary,
         block: Block,
-        count: usize,
+        tally: Tally,
     ) -> BlockId {
         self.block_bytes += block.heap_bytes();
         let below = self.bottom.insert_after(left, block);
-        self.promote(0, self.bottom[left].above, Slot { boundary, count: count as u32, below });
+        self.promote(0, self.bottom[left].above, Slot { boundary, tally, below });
         below
     }
 
@@ -80,26 +82,26 @@ impl SkipList {
     fn promote(&mut self, level: usize, left: Above, slot: Slot) {
         let express = &mut self.express[level][left.block].block;
         let at = left.slot as usize + 1;
-        express.counts[at - 1] -= slot.count;
+        express.add(at - 1, -slot.tally);
         express.insert(at, slot);
-        let is_full = express.len() >= MAX_SLOTS;
+        let (is_full, whole) = (express.len() >= MAX_SLOTS, express.tally(0..express.len()));
         self.adopt(level, left.block, at);
         if !is_full {
             return;
         }
 
         if level + 1 == self.express.len() {
-            let top = Lane::new(Express::over(left.block, self.len));
+            let top = Lane::new(Express::over(left.block, whole));
             self.express[level][left.block].above = Above { block: top.first(), slot: 0 };
             self.express.push(top);
         }
         let lane = &mut self.express[level];
         let right = lane[left.block].block.split_off(MAX_SLOTS / 2);
-        let (boundary, count) = (right.boundary(0), right.count_before(right.len()));
+        let (boundary, tally) = (right.boundary(0), right.tally(0..right.len()));
         let below = lane.insert_after(left.block, right);
         let above = lane[left.block].above;
         self.adopt(level, below, 0);
-        self.promote(level + 1, above, Slot { boundary, count, below });
+        self.promote(level + 1, above, Slot { boundary, tally, below });
     }
 
     /// Tells the blocks under an express block's slots, from `first_slot` on, where they now hang.
@@ -152,9 +154,9 @@ impl SkipList {
         let lane = &mut self.express[level];
         let express = &mut lane[above.block].block;
         let at = above.slot as usize;
-        let count = express.remove(at).count;
-        if count > 0 {
-            express.counts[at - 1] += count;
+        let tally = express.remove(at).tally;
+        if tally.members > 0 {
+            express.add(at - 1, tally);
         }
         let len = express.len();
         if len == 0 {

@@ -33,11 +33,11 @@ enum Waiting {
     Text(Range<usize>),
 }
 
-/// Entries that compare equal stay in their order of arrival.
+/// Unless ties go by member, they stay in the order in which they come.
 fn order(ties: Ties, a: &Entry, b: &Entry) -> Ordering {
     match ties {
         Ties::ByMember => a.order(b),
-        Ties::NewestLast => a.score.total_cmp(&b.score),
+        Ties::NewestLast | Ties::NewestFirst => a.score.total_cmp(&b.score),
     }
 }
 

@@ -67,6 +67,19 @@ impl SortedSet {
         Self { form: Form::Large(Arc::new(list)) }
     }
 
+    /// A set of the entries with these ranks, in the order that they have here.
+    pub fn excerpt(&self, ranks: Range<usize>) -> Self {
+        let entries = self.range(ranks, Direction::Ascending);
+        Self::from_ordered(entries.map(|entry| (entry.member.into(), entry.score)))
+    }
+
+    /// The same entries, with equal scores in the byte order of their members.
+    pub fn with_ties_by_member(&self) -> Self {
+        let mut builder = Builder::new(Ties::ByMember);
+        self.iter().for_each(|entry| builder.push(entry));
+        builder.finish().expect("a set's members are distinct")
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         match &self.form {
@@ -125,23 +138,23 @@ impl SortedSet {
         }
     }
 
-    /// Calls `found` with each item and the score of its member. On a set that outgrows the cache,
-    /// the lookups overlap their misses.
+    /// Calls `visit` with each item, to look up its member. On a set that outgrows the cache, those
+    /// lookups overlap their misses.
     #[inline]
-    pub fn scores<'p, T>(
+    pub fn looking_ahead<'i, T>(
         &self,
-        items: &[T],
-        probe_of: impl Fn(&T) -> &Probe<'p>,
-        mut found: impl FnMut(&T, Option<f64>),
+        items: &'i [T],
+        hash_of: impl Fn(&T) -> Hash,
+        mut visit: impl FnMut(&'i T),
     ) {
         for group in items.chunks(16) {
             if let Form::Large(list) = &self.form
                 && list.len() > CACHED_LEN
             {
-                group.iter().for_each(|item| list.prefetch_slot(probe_of(item).hash()));
-                group.iter().for_each(|item| list.prefetch_block(probe_of(item).hash()));
+                group.iter().for_each(|item| list.prefetch_slot(hash_of(item)));
+                group.iter().for_each(|item| list.prefetch_block(hash_of(item)));
             }
-            group.iter().for_each(|item| found(item, self.score(probe_of(item))));
+            group.iter().for_each(&mut visit);
         }
     }
 
@@ -168,6 +181,20 @@ impl SortedSet {
     pub fn count_below_score(&self, score: f64, or_equal: bool) -> usize {
         let among_equals = if or_equal { AmongEquals::AfterAll } else { AmongEquals::BeforeAll };
         self.count_before(&Cut { score, among_equals })
+    }
+
+    /// How many different scores the members up to this rank have, itself included.
+    pub fn count_scores_through(&self, rank: usize) -> usize {
+        match &self.form {
+            Form::Compact(block) => {
+                let view = block.view();
+                1 + (0..rank).filter(|&row| view.score(row) != view.score(row + 1)).count()
+            }
+            Form::Large(list) => {
+                let Position { block, row } = list.select(rank);
+                list.steps_before(Position { block, row: row + 1 })
+            }
+        }
     }
 
     /// How many members sort before `bytes`, or also equal it. As in Redis, that has a meaning only
@@ -245,14 +272,23 @@ impl SortedSet {
         true
     }
 
-    pub fn remove_range(&mut self, ranks: Range<usize>) {
+    /// If nearly all go, it is quicker to build a set of the rest. The old one is then returned, so
+    /// that the caller can choose where to free it.
+    pub fn remove_range(&mut self, ranks: Range<usize>) -> Option<Self> {
         match &mut self.form {
-            _ if ranks.is_empty() => return,
-            Form::Large(list) if ranks.len() == list.len() => *self = Self::default(),
+            _ if ranks.is_empty() => return None,
+            Form::Large(list) if ranks.len() > list.len() / 4 * 3 => {
+                let above = self.range(ranks.end..self.len(), Direction::Ascending);
+                let kept = self.iter().take(ranks.start).chain(above);
+                let kept: Vec<_> = kept.map(|entry| (entry.member.into(), entry.score)).collect();
+                let rest = Self::from_ordered(kept.into_iter());
+                return Some(std::mem::replace(self, rest));
+            }
             Form::Large(list) => Arc::make_mut(list).remove_range(ranks),
             Form::Compact(block) => block.remove(ranks),
         }
         self.compact_if_small();
+        None
     }
 
     #[inline]
@@ -260,9 +296,7 @@ impl SortedSet {
         if matches!(&self.form, Form::Large(list) if list.len() <= COMPACT_AGAIN_LEN) {
             let entries: Vec<Entry> = self.iter().collect();
             if Block::can_hold(&entries) {
-                *self = Self::from_ordered(
-                    entries.iter().map(|entry| (entry.member.into(), entry.score)),
-                );
+                *self = self.excerpt(0..self.len());
             }
         }
     }

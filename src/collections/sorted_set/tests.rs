@@ -78,6 +78,7 @@ impl Trial {
             let at = self.model.partition_point(|(other_score, other)| match self.ties {
                 Ties::ByMember => (*other_score, other) < (score, &member),
                 Ties::NewestLast => *other_score <= score,
+                Ties::NewestFirst => *other_score < score,
             });
             self.model.insert(at, (score, member));
         }
@@ -119,6 +120,10 @@ impl Trial {
                 self.set.count_below_member(&member, true),
                 self.model.partition_point(|entry| entry.1 <= member)
             );
+        }
+        if let Some(rank) = ranks.clone().next() {
+            let runs = self.model[..=rank].chunk_by(|a, b| a.0 == b.0);
+            assert_eq!(self.set.count_scores_through(rank), runs.count());
         }
         let expected = self.model[ranks.clone()].iter().map(as_entry);
         assert!(self.set.range(ranks.clone(), Direction::Ascending).eq(expected.clone()));
@@ -173,7 +178,9 @@ fn matches_the_model_with_ties_in_byte_order() {
 
 #[test]
 fn matches_the_model_with_ties_in_order_of_arrival() {
-    (5..20).for_each(|seed| Trial::new(seed, Ties::NewestLast).swell_and_drain());
+    for ties in [Ties::NewestLast, Ties::NewestFirst] {
+        (5..20).for_each(|seed| Trial::new(seed, ties).swell_and_drain());
+    }
 }
 
 #[test]

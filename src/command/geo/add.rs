@@ -1,7 +1,7 @@
 //! Placing members.
 
 use super::point::Point;
-use crate::collections::{Probe, SortedSet, Ties};
+use crate::collections::Probe;
 use crate::command::{Arg, Args, Context, Error, Result};
 
 bitflags::bitflags! {
@@ -40,10 +40,10 @@ impl<'a> Add<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        context.keyspace.update(self.key, |set: &mut SortedSet| {
+        context.keyspace.update_sorted(self.key, |set| {
             let (len, mut changed) = (set.len(), 0);
             for (score, member) in self.scored {
-                set.update(&Probe::new(member), Ties::ByMember, |old| {
+                set.update(&Probe::new(member), |old| {
                     let refused_by = if old.is_some() { Options::NX } else { Options::XX };
                     let changes = !self.options.contains(refused_by) && old != Some(score);
                     changed += usize::from(changes);

@@ -38,7 +38,7 @@ family! {
         "geosearch" -7 [READONLY] Keys::ONE => |args| Search::parse(args, Keywords),
             "key <FROMMEMBER member|FROMLONLAT longitude latitude> <BYRADIUS radius <M|KM|FT|MI>|BYBOX width height <M|KM|FT|MI>> [ASC|DESC] [COUNT count [ANY]] [WITHCOORD] [WITHDIST] [WITHHASH]",
             "Lists the members in a circle or a box.";
-        "geosearchstore" -8 [WRITE DENYOOM RESTATES_VALUE] Keys::TWO => |args| Search::parse_store(args, Keywords),
+        "geosearchstore" -8 [WRITE DENYOOM] Keys::TWO => |args| Search::parse_store(args, Keywords),
             "destination source <FROMMEMBER member|FROMLONLAT longitude latitude> <BYRADIUS radius <M|KM|FT|MI>|BYBOX width height <M|KM|FT|MI>> [ASC|DESC] [COUNT count [ANY]] [STOREDIST]",
             "Stores the members in a circle or a box.";
         "georadius" -6 [WRITE DENYOOM] Keys::ONE => |args| Search::parse_store(args, AroundPoint),

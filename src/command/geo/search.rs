@@ -7,7 +7,7 @@ use super::query::{Details, Query, Syntax};
 use super::{write_distance, write_position};
 use crate::collections::{Direction, Entry, SortedSet};
 use crate::command::members::write_member;
-use crate::command::{Arg, Args, Context, Result};
+use crate::command::{Arg, Args, Context, Effect, Result};
 use crate::resp::Reply;
 
 /// Redis reports a wrong type before a bad argument, so the query is parsed on demand.
@@ -35,7 +35,7 @@ impl<'a> Search<'a> {
         Ok(Self { may_store: true, destination, ..Self::parse(args, syntax)? })
     }
 
-    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+    pub fn execute(self, Context { keyspace, reply, effect }: &mut Context) -> Result {
         let set = keyspace.read(self.key)?;
         let query = Query::parse(self.query, self.syntax, self.may_store, self.destination, set)?;
         let found = find(set, &query);
@@ -43,6 +43,7 @@ impl<'a> Search<'a> {
             reply.count(found.len());
             let set = collect(found, &query);
             keyspace.store(destination, set.into(), None);
+            *effect = Effect::ValueOf(destination.into());
         } else {
             reply.array(found.len());
             found.into_iter().for_each(|found| write(reply, found, &query));

@@ -66,7 +66,8 @@ impl<'a> Restore<'a> {
             return Err(Error::BusyKey);
         }
         let deadline = self.deadline(keyspace.now)?;
-        let value = rdb::restore(self.payload).map_err(Error::Payload)?;
+        let value = rdb::restore(self.payload, keyspace.boards().of(self.key).is_some())
+            .map_err(Error::Payload)?;
         keyspace.store(self.key, value, None);
         if deadline.is_some() {
             keyspace.set_deadline(self.key, deadline);

@@ -7,7 +7,7 @@ use crate::keyspace::{Keyspace, Record};
 /// Stores a record's value and deadline under another name.
 fn store_as(keyspace: &mut Keyspace, key: Arg, record: Record) {
     let deadline = record.deadline();
-    keyspace.store(key, record.value, deadline);
+    keyspace.store_from(&record.key, key, record.value, deadline);
 }
 
 pub struct Rename<'a> {

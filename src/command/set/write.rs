@@ -1,7 +1,7 @@
 //! Changing sets member by member.
 
 use crate::collections::{Probe, Set};
-use crate::command::{Arg, Args, Context, Error, Result};
+use crate::command::{Arg, Args, Context, Effect, Error, Result};
 
 /// Adds or removes one member, and says whether that changed the set.
 type Change = fn(&mut Set, &Probe) -> bool;
@@ -89,7 +89,9 @@ impl<'a> Pop<'a> {
             None => {}
         }
         taken.iter().for_each(|member| reply.bulk(member));
-        *effect = Some([b"SREM".to_vec(), self.key.to_vec()].into_iter().chain(taken).collect());
+        *effect = Effect::Instead(
+            [b"SREM".to_vec(), self.key.to_vec()].into_iter().chain(taken).collect(),
+        );
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Adding, rescoring and removing members by name.
 
-use crate::collections::{Probe, SortedSet, Ties};
+use crate::collections::Probe;
 use crate::command::args::double;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::resp::Reply;
@@ -90,9 +90,9 @@ impl<'a> Add<'a> {
     #[inline]
     pub fn execute(self, context: &mut Context) -> Result {
         let (mut added, mut rescored, mut last_score) = (0, 0, None);
-        context.keyspace.update(self.key, |set: &mut SortedSet| {
+        context.keyspace.update_sorted(self.key, |set| {
             for &(given, member) in [self.first].iter().chain(&self.others) {
-                set.update(&Probe::new(member), Ties::ByMember, |old| {
+                set.update(&Probe::new(member), |old| {
                     last_score = self.new_score(old, given);
                     let new = last_score.filter(|score| !score.is_nan())?;
                     added += usize::from(old.is_none());
@@ -131,7 +131,7 @@ impl<'a> Remove<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        context.keyspace.update(self.key, |set: &mut SortedSet| {
+        context.keyspace.update_sorted(self.key, |set| {
             let removed =
                 self.members.iter().filter(|member| set.remove(&Probe::new(member))).count();
             context.reply.count(removed);

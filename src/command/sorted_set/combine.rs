@@ -1,9 +1,10 @@
 //! Unions, intersections and differences of sorted sets and plain sets.
 
+use super::span::Limit;
 use crate::collections::algebra::{self, Aggregate, Input, Operation};
-use crate::collections::{Entry, SortedSet};
+use crate::collections::{Direction, Entry, SortedSet};
 use crate::command::members::{limit_repeats, write_entries};
-use crate::command::{Arg, Args, Context, Error, Result};
+use crate::command::{Arg, Args, Context, Effect, Error, Result};
 use crate::keyspace::Collection;
 use crate::resp::number::parse_double;
 
@@ -34,6 +35,8 @@ struct Options {
     weights: Vec<f64>,
     aggregate: Aggregate,
     with_scores: bool,
+    is_reversed: bool,
+    limit: Option<Limit>,
     /// Where counting may stop; 0 for nowhere.
     count_limit: usize,
 }
@@ -57,6 +60,10 @@ impl Options {
                 options.with_scores = true;
             } else if output == Output::Count && args.option("LIMIT", 1) {
                 options.count_limit = args.at_least(0, Error::NegativeLimit)?;
+            } else if output != Output::Count && args.keyword("REV") {
+                options.is_reversed = true;
+            } else if args.option("LIMIT", 2) {
+                options.limit = Some(Limit::parse(&mut args)?);
             } else {
                 return Err(Error::Syntax);
             }
@@ -92,7 +99,7 @@ impl<'a> Combine<'a> {
         })
     }
 
-    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+    pub fn execute(self, Context { keyspace, reply, effect }: &mut Context) -> Result {
         let mut inputs = Vec::with_capacity(self.keys.len());
         for value in keyspace.values(self.keys) {
             let set = value.map_or(Ok(SortedSet::empty()), |value| value.as_scored())?;
@@ -102,19 +109,31 @@ impl<'a> Combine<'a> {
         limit_repeats(&inputs)?;
         inputs.iter_mut().zip(options.weights).for_each(|(input, weight)| input.weight = weight);
         let enough = if options.count_limit == 0 { usize::MAX } else { options.count_limit };
-        let result = algebra::combine(self.operation, inputs, options.aggregate, enough);
+        let mut result = algebra::combine(self.operation, inputs, options.aggregate, enough);
+        if let Some(limit) = options.limit {
+            let direction =
+                if options.is_reversed { Direction::Descending } else { Direction::Ascending };
+            let ranks = limit.apply(0..result.len(), direction);
+            algebra::keep_ranks(&mut result, ranks);
+        }
 
         match self.output {
             Output::Count => reply.count(result.len().min(enough)),
             Output::List => {
                 let entries = algebra::in_order(&result)
                     .map(|(probe, score)| Entry { score, member: probe.member() });
-                write_entries(reply, entries, options.with_scores);
+                match options.is_reversed {
+                    true => write_entries(reply, entries.rev(), options.with_scores),
+                    false => write_entries(reply, entries, options.with_scores),
+                }
             }
             Output::Store(destination) => {
                 let set = SortedSet::from_ordered(algebra::in_order(&result));
                 reply.count(set.len());
                 keyspace.store(destination, set.into(), None);
+                if options.is_reversed || options.limit.is_some() {
+                    *effect = Effect::ValueOf(destination.into());
+                }
             }
         }
         Ok(())

@@ -37,11 +37,9 @@ impl<'a> Scores<'a> {
         if self.as_list {
             let probes: Vec<Probe> = self.members.iter().map(|member| Probe::new(member)).collect();
             context.reply.array(probes.len());
-            set.scores(
-                &probes,
-                |probe| probe,
-                |_, score| context.reply.optional(score, Reply::double),
-            );
+            set.looking_ahead(&probes, Probe::hash, |probe| {
+                context.reply.optional(set.score(probe), Reply::double);
+            });
         } else {
             context.reply.optional(set.score(&Probe::new(self.members[0])), Reply::double);
         }

@@ -105,21 +105,22 @@ family! {
     }
     Combine(Combine<'a>) {
         "zunion" -3 [READONLY] Keys::NONE.counted(1) => |args| Combine::parse(args, Union),
-            "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>] [WITHSCORES]",
+            "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>] [REV] [LIMIT offset count] [WITHSCORES]",
             "Lists the members that are in any key.";
         "zinter" -3 [READONLY] Keys::NONE.counted(1) => |args| Combine::parse(args, Intersection),
-            "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>] [WITHSCORES]",
+            "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>] [REV] [LIMIT offset count] [WITHSCORES]",
             "Lists the members that are in every key.";
         "zdiff" -3 [READONLY] Keys::NONE.counted(1) => |args| Combine::parse(args, Difference),
-            "numkeys key [key ...] [WITHSCORES]", "Lists the members that only the first key has.";
+            "numkeys key [key ...] [REV] [LIMIT offset count] [WITHSCORES]", "Lists the members that only the first key has.";
         "zunionstore" -4 [WRITE DENYOOM] Keys::ONE.counted(2) => |args| Combine::parse_store(args, Union),
-            "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>]",
+            "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>] [REV] [LIMIT offset count]",
             "Stores the members that are in any key.";
         "zinterstore" -4 [WRITE DENYOOM] Keys::ONE.counted(2) => |args| Combine::parse_store(args, Intersection),
-            "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>]",
+            "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX|COUNT>] [REV] [LIMIT offset count]",
             "Stores the members that are in every key.";
         "zdiffstore" -4 [WRITE DENYOOM] Keys::ONE.counted(2) => |args| Combine::parse_store(args, Difference),
-            "destination numkeys key [key ...]", "Stores the members that only the first key has.";
+            "destination numkeys key [key ...] [REV] [LIMIT offset count]",
+            "Stores the members that only the first key has.";
         "zintercard" -3 [READONLY] Keys::NONE.counted(1) => Combine::parse_count,
             "numkeys key [key ...] [LIMIT limit]", "Counts the members that are in every key.";
     }

@@ -1,9 +1,10 @@
 //! Taking members from either end. The blocking forms make one attempt: the engine reads their
 //! timeout, and tries again when a key is filled.
 
-use crate::collections::{Direction, SortedSet};
+use crate::collections::Direction;
 use crate::command::members::{write_entries, write_member};
 use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::Draft;
 use crate::resp::Reply;
 
 /// How the popped members are laid out in the reply.
@@ -63,7 +64,7 @@ impl<'a> Pop<'a> {
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         for key in self.keys {
             let mut found = false;
-            keyspace.update(key, |set: &mut SortedSet| {
+            keyspace.update_sorted(key, |set| {
                 found = !set.is_empty();
                 Ok::<_, Error>(found && self.take_from(key, set, reply))
             })?;
@@ -79,7 +80,7 @@ impl<'a> Pop<'a> {
     }
 
     /// Replies with the members and removes them. Returns whether there were any.
-    fn take_from(&self, key: Arg, set: &mut SortedSet, reply: &mut Reply) -> bool {
+    fn take_from(&self, key: Arg, set: &mut Draft, reply: &mut Reply) -> bool {
         let ranks = self.direction.ascending_ranks(0..self.count.min(set.len()), set.len());
         let entries = set.range(ranks.clone(), self.direction);
         if self.shape == Shape::KeyAndPairs {

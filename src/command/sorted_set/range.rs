@@ -4,7 +4,7 @@ use super::span::{By, Limit, Span};
 use crate::collections::Direction::{self, Ascending, Descending};
 use crate::collections::SortedSet;
 use crate::command::members::write_range;
-use crate::command::{Arg, Args, Context, Error, Result};
+use crate::command::{Arg, Args, Context, Effect, Error, Result};
 
 pub struct Range<'a> {
     key: Arg<'a>,
@@ -66,17 +66,19 @@ impl<'a> Range<'a> {
         })
     }
 
-    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+    pub fn execute(self, Context { keyspace, reply, effect }: &mut Context) -> Result {
+        self.span.check_order(keyspace, self.key)?;
         let set = keyspace.read::<SortedSet>(self.key)?;
         let ranks = self.limit.apply(self.span.ranks(set, self.direction), self.direction);
         match self.destination {
             None => write_range(reply, set, ranks, self.direction, self.with_scores),
             Some(destination) => {
-                let copy = SortedSet::from_ordered(
-                    set.range(ranks, Ascending).map(|entry| (entry.member.into(), entry.score)),
-                );
+                let copy = set.excerpt(ranks);
                 reply.count(copy.len());
-                keyspace.store(destination, copy.into(), None);
+                keyspace.store_from(self.key, destination, copy.into(), None);
+                if keyspace.boards().of(self.key).is_some() {
+                    *effect = Effect::ValueOf(destination.into());
+                }
             }
         }
         Ok(())
@@ -99,6 +101,7 @@ impl<'a> Count<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
+        self.span.check_order(context.keyspace, self.key)?;
         context.reply.count(self.span.ranks(context.keyspace.read(self.key)?, Ascending).len());
         Ok(())
     }
@@ -115,7 +118,8 @@ impl<'a> RemoveRange<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        context.keyspace.update(self.key, |set: &mut SortedSet| {
+        self.span.check_order(context.keyspace, self.key)?;
+        context.keyspace.update_sorted(self.key, |set| {
             let ranks = self.span.ranks(set, Ascending);
             context.reply.count(ranks.len());
             set.remove_range(ranks.clone());

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::collections::{Direction, SortedSet};
 use crate::command::args::integer;
 use crate::command::{Arg, Args, Error, Result};
+use crate::keyspace::Keyspace;
 use crate::resp::number::parse_bound;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,6 +74,16 @@ impl<'a> Span<'a> {
             By::Score => Self::Scores(score_bound(min)?, score_bound(max)?),
             By::Lex => Self::Names(LexBound::parse(min)?, LexBound::parse(max)?),
         })
+    }
+
+    /// A range of names needs equal scores to be in byte order.
+    #[inline]
+    pub fn check_order(self, keyspace: &mut Keyspace, key: Arg) -> Result {
+        if matches!(self, Self::Names(..)) && keyspace.boards().of(key).is_some() {
+            keyspace.read::<SortedSet>(key)?;
+            return Err(Error::LexOnBoard);
+        }
+        Ok(())
     }
 
     /// The ascending ranks that the span covers.

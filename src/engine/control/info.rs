@@ -116,6 +116,7 @@ fn stats(engine: &Engine, report: &mut Report) {
     report.field("total_net_output_bytes", stats.output_bytes);
     report.field("rejected_connections", stats.rejected_connections);
     report.field("expired_keys", counters.expired);
+    report.field("expired_subkeys", counters.expired_members);
     report.field("evicted_keys", 0);
     report.field("keyspace_hits", counters.hits);
     report.field("keyspace_misses", counters.misses);

@@ -1,6 +1,7 @@
 //! The commands that act on clients and on the server rather than on data. They are few and never
 //! hot, so each is one function that reads its arguments and replies.
 
+mod boards;
 mod client;
 mod clients;
 mod connection;
@@ -29,6 +30,7 @@ use crate::command::{self, Args, Family};
 pub type Control = fn(&mut Engine, Args) -> Result;
 
 pub const FAMILIES: &[Family<Control>] = &[
+    boards::FAMILY,
     connection::FAMILY,
     client::FAMILY,
     clients::FAMILY,

@@ -30,6 +30,7 @@ impl Plain {
         match value {
             Value::String(string) => Self::String(string.present().unwrap().to_vec()),
             Value::SortedSet(set) => Self::SortedSet(checked_entries(set)),
+            Value::Timed(timed) => Self::SortedSet(checked_entries(timed.members())),
             Value::Set(set) => {
                 let entries = checked_entries(set.members());
                 let mut members: Vec<_> = entries.into_iter().map(|entry| entry.1).collect();

@@ -77,12 +77,12 @@ fn a_payload_holds_what_was_dumped() {
     for _ in 0..100 {
         let value = value(rng);
         let mut payload = dump(&value);
-        let restored = restore(&payload).unwrap();
+        let restored = restore(&payload, false).unwrap();
         assert!(Plain::of(&restored) == Plain::of(&value));
         assert_eq!(restored.encoding(), value.encoding());
         let at = rng.usize(..payload.len());
         payload[at] ^= 1;
-        assert_eq!(restore(&payload).err(), Some(PayloadError::Footer));
+        assert_eq!(restore(&payload, false).err(), Some(PayloadError::Footer));
     }
 }
 

@@ -1,0 +1,112 @@
+//! The counts in the express lanes, from which ranks and dense ranks are summed.
+
+use std::ops::{Neg, Range};
+
+use super::lane::Above;
+use super::{BlockId, Position, SkipList};
+
+/// What lies under a slot, or a change to that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub members: i32,
+    /// The members whose score differs from the one before, which may be in an earlier block.
+    pub steps: i32,
+}
+
+impl Tally {
+    pub fn of(mut before: Option<f64>, scores: impl Iterator<Item = f64>) -> Self {
+        scores.fold(Self::default(), |Self { members, steps }, score| Self {
+            members: members + 1,
+            steps: steps + i32::from(before.replace(score) != Some(score)),
+        })
+    }
+}
+
+impl Neg for Tally {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self { members: -self.members, steps: -self.steps }
+    }
+}
+
+impl SkipList {
+    /// How many different scores the entries before `position` have.
+    pub fn steps_before(&self, Position { block, row }: Position) -> usize {
+        let mut steps = self.tally_rows(block, 0..row).steps;
+        let mut above = self.bottom[block].above;
+        for lane in &self.express {
+            let node = &lane[above.block];
+            steps += node.block.tally(0..above.slot as usize).steps;
+            above = node.above;
+        }
+        steps as usize
+    }
+
+    #[inline]
+    pub(super) fn tally_rows(&self, block: BlockId, rows: Range<usize>) -> Tally {
+        let view = self.view(block);
+        Tally::of(self.score_before(block, rows.start), rows.map(|row| view.score(row)))
+    }
+
+    #[inline]
+    pub(super) fn score_before(&self, block: BlockId, row: usize) -> Option<f64> {
+        let view = self.view(if row > 0 { block } else { self.bottom[block].previous()? });
+        Some(view.score(if row > 0 { row } else { view.len() } - 1))
+    }
+
+    /// The first score from `row` on, and its block.
+    #[inline]
+    fn score_from(&self, block: BlockId, row: usize) -> Option<(BlockId, f64)> {
+        let is_inside = row < self.bottom[block].block.len();
+        let (block, row) = if is_inside { (block, row) } else { (self.bottom[block].next()?, 0) };
+        Some((block, self.view(block).score(row)))
+    }
+
+    /// Counts an entry that is about to be inserted.
+    #[inline]
+    pub(super) fn count_in(&mut self, Position { block, row }: Position, score: f64) {
+        let before = self.score_before(block, row);
+        self.recount(block, row, Tally::of(before, [score].into_iter()), before, Some(score));
+    }
+
+    /// Discounts rows that are about to be removed.
+    #[inline]
+    pub(super) fn count_out(&mut self, block: BlockId, rows: Range<usize>) {
+        let (view, before) = (self.view(block), self.score_before(block, rows.start));
+        let removed = Tally::of(before, rows.clone().map(|row| view.score(row)));
+        self.recount(block, rows.end, -removed, Some(view.score(rows.end - 1)), before);
+    }
+
+    /// Adds `change` to a block, where the entry at `row` gets a `new` score before it.
+    #[inline]
+    fn recount(
+        &mut self,
+        block: BlockId,
+        row: usize,
+        mut change: Tally,
+        old: Option<f64>,
+        new: Option<f64>,
+    ) {
+        if let Some((holder, score)) = self.score_from(block, row) {
+            let steps = i32::from(old == Some(score)) - i32::from(new == Some(score));
+            if holder == block {
+                change.steps += steps;
+            } else if steps != 0 {
+                self.add_to_counts(holder, Tally { members: 0, steps });
+            }
+        }
+        self.add_to_counts(block, change);
+    }
+
+    #[inline]
+    pub(super) fn add_to_counts(&mut self, block: BlockId, change: Tally) {
+        self.len = self.len.wrapping_add_signed(change.members);
+        let mut above: Above = self.bottom[block].above;
+        for lane in &mut self.express {
+            let node = &mut lane[above.block];
+            node.block.add(above.slot as usize, change);
+            above = node.above;
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! ZSTANDINGS: a whole leaderboard screen.
+
+use std::ops::Range;
+
+use super::counted_members;
+use crate::collections::{Direction, Entry, Member, Probe, SortedSet};
+use crate::command::members::write_member;
+use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::{Board, Collection, Value};
+use crate::resp::Reply;
+
+/// How equal scores are numbered.
+#[derive(Clone, Copy)]
+enum Places {
+    Ordinal,
+    Shared,
+    Dense,
+}
+
+const PLACES: [(&str, Places); 3] =
+    [("ORDINAL", Places::Ordinal), ("SHARED", Places::Shared), ("DENSE", Places::Dense)];
+
+#[derive(Clone, Copy)]
+enum Window<'a> {
+    From(usize),
+    Around(Arg<'a>),
+    Members(&'a [Arg<'a>]),
+}
+
+pub struct Standings<'a> {
+    key: Arg<'a>,
+    places: Places,
+    among: Option<Arg<'a>>,
+    /// Counts as one of the group, since a player is not among their own friends.
+    included: Option<Arg<'a>>,
+    best_first: Option<Direction>,
+    window: Option<Window<'a>>,
+    count: usize,
+}
+
+impl<'a> Standings<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        let mut standings = Self {
+            key: args.required()?,
+            places: Places::Ordinal,
+            among: None,
+            included: None,
+            best_first: None,
+            window: None,
+            count: 10,
+        };
+        while !args.is_empty() {
+            if args.option("TIES", 1) {
+                standings.places = args.choice(&PLACES).ok_or(Error::Syntax)?;
+            } else if args.option("AMONG", 1) {
+                standings.among = args.optional();
+            } else if args.option("INCLUDE", 1) {
+                standings.included = args.optional();
+            } else if args.option("COUNT", 1) {
+                standings.count = args.natural()?;
+            } else if let Some(direction) = args.choice(&Board::DIRECTIONS) {
+                if standings.best_first.replace(direction).is_some_and(|other| other != direction) {
+                    return Err(Error::HighWithLow);
+                }
+            } else if standings.window.replace(Window::parse(&mut args)?).is_some() {
+                return Err(Error::SeveralWindows);
+            }
+        }
+        Ok(standings)
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        let of_board = keyspace.boards().of(self.key).map(|board| board.best_first);
+        let best_first = of_board.or(self.best_first).unwrap_or(Direction::Descending);
+        let narrowed;
+        let set = match self.among {
+            None => keyspace.read(self.key)?,
+            Some(group) => {
+                let values: Vec<_> = keyspace.values(&[self.key, group]).collect();
+                let set = values[0].map_or(Ok(SortedSet::empty()), SortedSet::of)?;
+                let group = values[1].map_or(Ok(SortedSet::empty()), Value::as_scored)?;
+                narrowed = narrow(set, group, self.included);
+                &narrowed
+            }
+        };
+        let table = Table { best_first, places: self.places };
+        let (count, row_of) = (self.count.min(set.len()), |name| table.row_of(set, name));
+        let start = match self.window.unwrap_or(Window::From(0)) {
+            Window::From(offset) => offset.min(set.len()),
+            Window::Around(member) => row_of(member).map_or(set.len(), |(row, _)| {
+                row.saturating_sub(self.count / 2).min(set.len() - count)
+            }),
+            Window::Members(members) => {
+                reply.array(members.len());
+                for &member in members {
+                    let Some((row, score)) = row_of(member) else {
+                        reply.null_array();
+                        continue;
+                    };
+                    let entry = Entry { score, member: Member::text(member) };
+                    write_row(reply, table.place(set, row, score), entry);
+                }
+                return Ok(());
+            }
+        };
+        table.write(reply, set, start..set.len().min(start + count));
+        Ok(())
+    }
+}
+
+impl<'a> Window<'a> {
+    fn parse(args: &mut Args<'a>) -> Result<Self> {
+        if args.option("FROM", 1) {
+            args.natural().map(Self::From)
+        } else if args.option("AROUND", 1) {
+            args.required().map(Self::Around)
+        } else if args.option("MEMBERS", 1) {
+            counted_members(args).map(Self::Members)
+        } else {
+            Err(Error::Syntax)
+        }
+    }
+}
+
+/// The members of `set` that are in the group, in the order that they have. It walks the smaller.
+fn narrow(set: &SortedSet, group: &SortedSet, included: Option<Arg>) -> SortedSet {
+    let included = included.map(Probe::new).filter(|member| group.score(member).is_none());
+    let walked = if set.len() <= group.len() { set } else { group };
+    let mut probes: Vec<Probe> = walked.iter().map(|entry| entry.member.into()).collect();
+    let mut ranked = Vec::with_capacity(probes.len() + 1);
+    if set.len() <= group.len() {
+        let mut shared = Vec::new();
+        group.looking_ahead(&probes, Probe::hash, |it| shared.extend(group.score(it).map(|_| *it)));
+        probes = shared;
+    }
+    probes.extend(included);
+    set.looking_ahead(&probes, Probe::hash, |probe| {
+        ranked.extend(set.rank(probe).map(|(rank, score)| (rank, probe, score)));
+    });
+    ranked.sort_unstable_by_key(|&(rank, ..)| rank);
+    SortedSet::from_ordered(ranked.into_iter().map(|(_, &probe, score)| (probe, score)))
+}
+
+/// A way to read a set as rows, which count from 0 at the best.
+#[derive(Clone, Copy)]
+struct Table {
+    best_first: Direction,
+    places: Places,
+}
+
+impl Table {
+    fn row_of(self, set: &SortedSet, member: Arg) -> Option<(usize, f64)> {
+        let (rank, score) = set.rank(&Probe::new(member))?;
+        Some((self.best_first.rank(rank, set.len()), score))
+    }
+
+    fn place(self, set: &SortedSet, row: usize, score: f64) -> usize {
+        let (len, scores_through) = (set.len(), |rank| set.count_scores_through(rank));
+        1 + match (self.places, self.best_first) {
+            (Places::Ordinal, _) => row,
+            (Places::Shared, Direction::Ascending) => set.count_below_score(score, false),
+            (Places::Shared, Direction::Descending) => len - set.count_below_score(score, true),
+            (Places::Dense, Direction::Ascending) => scores_through(row) - 1,
+            (Places::Dense, Direction::Descending) => {
+                scores_through(len - 1) - scores_through(len - 1 - row)
+            }
+        }
+    }
+
+    /// Only the first row's place takes a search.
+    fn write(self, reply: &mut Reply, set: &SortedSet, mut rows: Range<usize>) {
+        reply.array(rows.len());
+        reply.stream(set, SortedSet::heap_bytes, move |set, reply, until| {
+            let ranks = self.best_first.ascending_ranks(rows.clone(), set.len());
+            let mut above = None;
+            for entry in set.range(ranks, self.best_first) {
+                let place = match (above, self.places) {
+                    _ if reply.len() >= until => break,
+                    (None, _) => self.place(set, rows.start, entry.score),
+                    (Some((place, score)), Places::Shared | Places::Dense)
+                        if score == entry.score =>
+                    {
+                        place
+                    }
+                    (Some((place, _)), Places::Dense) => place + 1,
+                    (Some(_), _) => rows.start + 1,
+                };
+                write_row(reply, place, entry);
+                (above, rows.start) = (Some((place, entry.score)), rows.start + 1);
+            }
+            rows.is_empty()
+        });
+    }
+}
+
+#[inline]
+fn write_row(reply: &mut Reply, place: usize, entry: Entry) {
+    reply.array(3);
+    reply.count(place);
+    write_member(reply, entry.member);
+    reply.double(entry.score);
+}

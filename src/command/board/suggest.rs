@@ -1,0 +1,73 @@
+//! ZSUGGEST: the followings of a member's followings.
+
+use itertools::Itertools;
+
+use crate::collections::algebra::{self, Aggregate, Scored};
+use crate::collections::{Direction, Member, Probe, SortedSet};
+use crate::command::members::write_member;
+use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::{Collection, Value};
+
+/// A call reads at most the square of this many entries, which takes a few milliseconds.
+const DEFAULT_FANOUT: usize = 500;
+
+pub struct Suggest<'a> {
+    prefix: Arg<'a>,
+    member: Arg<'a>,
+    count: usize,
+    fanout: usize,
+}
+
+impl<'a> Suggest<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        let (prefix, member) = (args.required()?, args.required()?);
+        let mut suggest = Self { prefix, member, count: 10, fanout: DEFAULT_FANOUT };
+        while !args.is_empty() {
+            if args.option("COUNT", 1) {
+                suggest.count = args.natural()?;
+            } else if args.option("FANOUT", 1) {
+                suggest.fanout = args.at_least(1, Error::NotPositive("FANOUT"))?;
+            } else {
+                return Err(Error::Syntax);
+            }
+        }
+        Ok(suggest)
+    }
+
+    fn key_of(&self, member: Member) -> Vec<u8> {
+        member.with_bytes(|name| [self.prefix, name].concat())
+    }
+
+    /// Those with the highest scores, or those last added to a plain set.
+    fn newest<'s>(&self, set: &'s SortedSet) -> impl Iterator<Item = Member<'s>> + use<'s> {
+        let ranks = set.len().saturating_sub(self.fanout)..set.len();
+        set.range(ranks, Direction::Ascending).map(|entry| entry.member)
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        fn members(value: Option<&Value>) -> Result<&SortedSet> {
+            Ok(value.map_or(Ok(SortedSet::empty()), Value::as_scored)?)
+        }
+        let own_key = self.key_of(Member::text(self.member));
+        let followed = members(keyspace.record(&own_key).map(|record| &record.value))?.clone();
+        let keys: Vec<_> = self.newest(&followed).map(|member| self.key_of(member)).collect();
+        let keys: Vec<Arg> = keys.iter().map(Vec::as_slice).collect();
+        let sets: Vec<_> = keyspace.values(&keys).map(members).try_collect()?;
+
+        let entries = sets.iter().map(|set| set.len().min(self.fanout)).sum::<usize>();
+        let votes = sets.iter().flat_map(|set| self.newest(set)).map(|member| (member.into(), 1.0));
+        let candidates = algebra::merge(votes, Aggregate::Sum, entries.min(1 << 18));
+        let (own, count) = (Probe::new(self.member).member(), self.count.min(candidates.len()));
+        let is_new = |(probe, _): &Scored| probe.member() != own && followed.score(probe).is_none();
+        let best = candidates.into_iter().filter(is_new).k_smallest_relaxed_by(count, |a, b| {
+            b.1.total_cmp(&a.1).then_with(|| a.0.member().cmp(&b.0.member()))
+        });
+        reply.array(best.len());
+        for (probe, votes) in best {
+            reply.array(2);
+            write_member(reply, probe.member());
+            reply.count(votes as usize);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! Removing what has expired: when its key is next used, or else in the background.
+
+use super::{DATABASES, Keyspace, Millis, Reason};
+use crate::collections::Place;
+
+/// About half a millisecond of looking for expired keys, in records examined.
+const SWEEP_EFFORT: usize = 40_000;
+/// About as long again, in members removed.
+const SWEEP_MEMBERS: usize = 1_000;
+
+/// What becomes of data whose deadline has passed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Expiry {
+    #[default]
+    Removes,
+    /// While writes are replayed, which say themselves what expired when.
+    Waits,
+}
+
+impl Keyspace {
+    /// Deadlines before this have passed.
+    #[inline]
+    fn horizon(&self) -> Millis {
+        if self.expiry == Expiry::Waits { 0 } else { self.now }
+    }
+
+    /// Whether a deadline that is being set means "at once".
+    pub fn has_come(&self, deadline: Millis) -> bool {
+        deadline <= self.horizon()
+    }
+
+    /// A deadline that has come deletes the key.
+    pub fn set_deadline(&mut self, key: &[u8], deadline: Option<Millis>) {
+        let Some(place) = self.find(key) else {
+            return;
+        };
+        self.note_change(key);
+        if deadline.is_some_and(|deadline| self.has_come(deadline)) {
+            self.discard(place);
+        } else {
+            self.database_mut().set_deadline(place, key, deadline);
+        }
+    }
+
+    /// Finds a key, after removing whatever of it has expired.
+    #[inline]
+    pub(super) fn find(&mut self, key: &[u8]) -> Option<Place> {
+        let place = self.database().find(key)?;
+        if self.database().records().get(place).next_deadline() < self.horizon() {
+            return self.expire(place, key, &mut { usize::MAX });
+        }
+        Some(place)
+    }
+
+    /// Returns the place if the key is still there.
+    #[cold]
+    fn expire(&mut self, place: Place, key: &[u8], members_left: &mut usize) -> Option<Place> {
+        let (now, mut members) = (self.now, Vec::new());
+        let is_whole = self.database().records().get(place).has_expired(now);
+        if is_whole {
+            self.discard(place);
+            self.counters.expired += 1;
+        } else if *members_left > 0 {
+            members =
+                self.database_mut().edit(place, |value| value.take_expired(now, *members_left));
+            *members_left -= members.len();
+            self.counters.expired_members += members.len() as u64;
+        }
+        if is_whole || !members.is_empty() {
+            self.note_removal(Reason::Expiry, key, members);
+            self.observers.touch(self.selected, key);
+        }
+        (!is_whole).then_some(place)
+    }
+
+    /// Frees a slice of what has expired. Returns whether more may be due.
+    pub fn sweep(&mut self) -> bool {
+        if self.expiry != Expiry::Removes {
+            return false;
+        }
+        let (mut effort, mut members_left) = (SWEEP_EFFORT, SWEEP_MEMBERS);
+        for database in 0..DATABASES {
+            for key in self.databases[database].due_keys(self.now, &mut effort) {
+                let place = self.databases[database].find(&key).expect("it was just listed");
+                self.within(database, |keyspace| keyspace.expire(place, &key, &mut members_left));
+            }
+        }
+        effort == 0 || members_left == 0
+    }
+}
