@@ -30,7 +30,7 @@ pub mod internal {
     };
     pub use crate::resp::inline::split_words;
     pub use crate::resp::{Limits, Reply, Scanned, Scanner};
-    pub use crate::storage::{Disk, File, Job, Storage, Verdict, check};
+    pub use crate::storage::{Disk, File, Job, Sequel, Storage, Verdict, check};
 }
 
 #[cfg(doctest)]

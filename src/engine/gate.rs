@@ -146,6 +146,8 @@ impl Engine {
                 let effect = context.effect;
                 if self.is_journaling() && self.keyspace.changes() != changes {
                     self.record(call, effect);
+                } else if self.is_journaling() && call.has(Flags::WRITE) {
+                    self.record_no_change();
                 }
                 Ok(())
             }

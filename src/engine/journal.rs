@@ -46,6 +46,13 @@ impl Journal {
         self.bytes.shrink_to(1 << 20);
     }
 
+    /// Forgets effects that were undone, and skips a mark so that no later receipt has theirs.
+    pub fn discard(&mut self) {
+        self.advance();
+        self.restart();
+        self.start += 1;
+    }
+
     /// Makes what follows independent of what came before, so that it can follow a snapshot.
     pub fn restart(&mut self) {
         self.database = None;
@@ -168,6 +175,13 @@ impl Engine {
             }
             None => journal.push(keyspace.selected, call.words),
         }
+    }
+
+    /// A write that found its work done stands or falls with the writes before it.
+    #[inline]
+    pub(super) fn record_no_change(&mut self) {
+        let client = &mut self.clients[self.current];
+        (client.written, client.has_written) = (self.journal.mark(), true);
     }
 
     /// Ends the current client's unit of effects, which is replayed whole or not at all.

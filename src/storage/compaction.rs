@@ -73,9 +73,14 @@ impl Storage {
     }
 
     fn write_snapshot(&mut self, engine: &mut Engine) {
-        let Some(log) = &self.log else { return };
+        let Some(log) = &mut self.log else { return };
         engine.persistence.compaction.start();
+        // What a failure has kept out of the log is in the snapshot, and must not follow it too.
+        engine.journal.advance();
         engine.journal.restart();
+        if self.failure.is_some() {
+            log.skip_to(engine.journal.mark());
+        }
         self.compaction = Compaction::Preparing;
         let snapshot = Snapshot::of(&engine.keyspace, &self.origin, engine.now());
         let (disk, cancel, at) = (Arc::clone(&self.disk), self.cancel.clone(), log.written);

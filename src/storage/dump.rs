@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use tracing::{info, warn};
 
-use super::disk::{Cancel, Cursor};
+use super::disk::{Cancel, Cursor, File};
 use super::snapshot::Snapshot;
 use super::{Error, Storage, job};
-use crate::config::SaveRule;
+use crate::config::{Fsync, SaveRule};
 use crate::engine::Engine;
 
 const RETRY_MILLIS: u64 = 5_000;
@@ -31,10 +31,26 @@ impl Storage {
             engine.persistence.saving.start();
             let (write, changes) =
                 (self.dump_writer(engine, self.cancel.clone()), engine.keyspace.changes());
-            self.ready.push(job(write, move |storage, engine, result| {
-                storage.end_dump(engine, result, changes)
-            }));
+            let logs = self.unsynced_logs(engine);
+            self.ready.push(job(
+                move || (logs.iter().try_for_each(|log| log.sync()), write()),
+                move |storage, engine, (synced, written)| {
+                    if let Err(error) = synced {
+                        storage.fail(engine, &error, true);
+                    }
+                    storage.end_dump(engine, written, changes);
+                },
+            ));
         }
+    }
+
+    /// A start prefers the log to its dumps, so a power cut must not leave it behind one. With
+    /// `always` it has every acknowledged write already.
+    fn unsynced_logs(&self, engine: &Engine) -> Vec<Arc<dyn File>> {
+        let may_lag = engine.config().appendfsync != Fsync::Always && self.failure.is_none();
+        let log = self.log.iter().filter(|_| may_lag);
+        let files = log.flat_map(|log| log.next.iter().chain([&log.current]));
+        files.map(|log| Arc::clone(&log.file)).collect()
     }
 
     fn end_dump(&mut self, engine: &mut Engine, result: Result<(), Error>, changes: u64) {

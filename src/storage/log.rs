@@ -89,6 +89,11 @@ impl Log {
         self.current.offset(self.written)
     }
 
+    /// Counts the journal up to `mark` as dealt with, although it was not appended.
+    pub fn skip_to(&mut self, mark: Mark) {
+        (self.written.mark, self.acknowledged.mark) = (mark, mark);
+    }
+
     /// Appends the commands that end at `mark`. The inner result is that for the next log.
     pub fn append(&mut self, commands: &[u8], mark: Mark) -> io::Result<io::Result<()>> {
         record::encode(Kind::Commands, commands, &mut self.record);

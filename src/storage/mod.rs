@@ -26,10 +26,11 @@ pub use disk::{Disk, File, Folder};
 pub use error::Error;
 use log::Log;
 use origin::Origin;
-use recovery::Failure;
+use recovery::{Failure, Loss};
+use snapshot::Snapshot;
 
 use crate::config::Fsync;
-use crate::engine::{Engine, Mark, Receipt};
+use crate::engine::{Engine, Receipt};
 use crate::keyspace::Millis;
 
 /// Work for another thread. What it returns must be run on the keyspace's thread, at a moment when
@@ -65,9 +66,8 @@ pub struct Storage {
     synced_at: Millis,
     compaction: Compaction,
     failure: Option<Failure>,
-    /// The writes that the latest failure cost: those that end after the first mark and up to the
-    /// second. With the cause.
-    lost: (Mark, Mark, Box<str>),
+    /// Oldest first. A client that was paused asks for its verdict late.
+    losses: Vec<Loss>,
     /// Whether the dump in the folder is still one that Redis wrote.
     has_redis_dump: bool,
     /// Why the server can't start.
@@ -109,10 +109,14 @@ impl Storage {
 
     #[inline]
     pub fn verdict(&self, receipt: Receipt) -> Verdict {
-        let (after, up_to, cause) = &self.lost;
-        if receipt.written.is_some_and(|written| *after < written && written <= *up_to) {
-            let is_undone = *up_to != Mark::MAX;
-            return if is_undone { Verdict::Refuse(cause.clone()) } else { Verdict::Wait };
+        if let Some(written) = receipt.written
+            && let Some(loss) = self.losses.iter().rfind(|loss| loss.after < written)
+        {
+            match loss.undone_up_to {
+                None => return Verdict::Wait,
+                Some(end) if written <= end => return Verdict::Refuse(loss.cause.clone()),
+                Some(_) => {}
+            }
         }
         match (&self.log, &self.failure) {
             (Some(log), None) if receipt.seen > log.acknowledged.mark => Verdict::Wait,
@@ -173,10 +177,25 @@ impl Storage {
     /// The last writes before the server stops. No job may be under way.
     pub fn close(&mut self, engine: &mut Engine) -> Result<(), Error> {
         self.commit(engine);
+        let closed = self.close_log(engine);
         if engine.needs_last_save() {
             self.save_now(engine)?;
         }
-        let failed = |error: io::Error| Error::In(self.disk.path(log::LOG), error.into());
-        self.log.iter().try_for_each(|log| log.current.file.sync()).map_err(failed)
+        closed.map_err(|error| Error::In(self.disk.path(log::LOG), error.into()))
+    }
+
+    /// A log that was just switched on, or that can't be trusted, is written anew.
+    fn close_log(&self, engine: &Engine) -> io::Result<()> {
+        let Some(log) = &self.log else { return Ok(()) };
+        let needs_new_log = self
+            .failure
+            .as_ref()
+            .map_or(!log.is_installed, |failure| failure.needs_new_log && !failure.needs_undo);
+        // A stop without saving may have left a script half done.
+        if !needs_new_log || engine.persistence.save_on_stop == Some(false) {
+            return log.current.file.sync();
+        }
+        let snapshot = Snapshot::of(&engine.keyspace, &self.origin, engine.now());
+        start::create_log(&*self.disk, snapshot, &Cancel::default()).map(drop)
     }
 }

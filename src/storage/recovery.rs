@@ -17,6 +17,14 @@ use crate::keyspace::{Keyspace, Millis};
 const RETRY_MILLIS: u64 = 500;
 /// The room that the disk must have before writes resume.
 const PROBE_LEN: usize = 64 * 1024;
+const REMEMBERED_LOSSES: usize = 1024;
+
+/// The writes that one failure cost, by where they end in the journal.
+pub struct Loss {
+    pub after: Mark,
+    pub undone_up_to: Option<Mark>,
+    pub cause: Box<str>,
+}
 
 pub struct Failure {
     /// After a failed sync the system may have dropped what it held, so the file can't be trusted.
@@ -39,13 +47,16 @@ impl Storage {
             "can't write {}: {error}; refusing writes until it can",
             self.disk.path(LOG).display()
         );
-        let needs_undo = engine.journal.mark() > log.acknowledged.mark;
+        // An interim log has no snapshot to go back to, so its writes stand, and await the next.
+        let (after, needs_new_log) = (log.acknowledged.mark, is_sync || !log.is_installed);
+        let needs_undo = log.is_installed && engine.journal.mark() > after;
         if needs_undo {
-            self.lost = (log.acknowledged.mark, Mark::MAX, error.to_string().into());
+            self.losses.drain(..self.losses.len().saturating_sub(REMEMBERED_LOSSES));
+            self.losses.push(Loss { after, undone_up_to: None, cause: error.to_string().into() });
         }
         log.written = log.acknowledged;
         log.synced.appended = log.synced.appended.min(log.written.appended);
-        self.failure = Some(Failure { needs_new_log: is_sync, needs_undo, tried_at: engine.now() });
+        self.failure = Some(Failure { needs_new_log, needs_undo, tried_at: engine.now() });
         engine.persistence.log_failure = Some(error.to_string().into());
     }
 
@@ -89,10 +100,11 @@ impl Storage {
                 warn!("can't read the log back, so the refused writes stay in memory: {fault}")
             }
         }
-        engine.journal.advance();
-        engine.journal.restart();
-        self.lost.1 = engine.journal.mark();
-        (log.written.mark, log.acknowledged.mark) = (self.lost.1, self.lost.1);
+        if let Some(loss) = self.losses.last_mut() {
+            loss.undone_up_to = Some(engine.journal.mark());
+        }
+        engine.journal.discard();
+        log.skip_to(engine.journal.mark());
     }
 
     pub(super) fn resume(&mut self, engine: &mut Engine) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tracing::{info, warn};
 
-use super::disk::{Cancel, Disk};
+use super::disk::{Cancel, Disk, File};
 use super::load::{Extent, Survey};
 use super::log::{LOG, Log, LogFile, NEXT_LOG, Position};
 use super::origin::{Format, Origin, fingerprint};
@@ -45,7 +45,7 @@ impl Storage {
             synced_at: 0,
             compaction: Default::default(),
             failure: None,
-            lost: Default::default(),
+            losses: Vec::new(),
             has_redis_dump: false,
             fatal: None,
             ready: Vec::new(),
@@ -85,7 +85,13 @@ impl Storage {
         let is_wanted = engine.config().appendonly;
         let is_in_use = self.is_syncing
             || self.compaction.is_under_way()
+            || (engine.persistence.saving.is_running && !is_wanted)
             || self.failure.as_ref().is_some_and(|failure| failure.needs_undo);
+        if !is_wanted && self.log.is_none() {
+            // What an attempt to switch it on may have left.
+            (engine.persistence.log_failure, engine.persistence.compaction.is_wanted) =
+                (None, false);
+        }
         if is_wanted == self.log.is_some() || is_in_use {
             return;
         }
@@ -109,18 +115,30 @@ impl Storage {
         }
     }
 
-    /// From here on the log falls behind, so later snapshots must say that they supersede it.
+    /// From here on the log falls behind, so later snapshots must say that they supersede it,
+    /// and its dump.
     fn leave_log(&mut self, engine: &mut Engine) {
         let Some(log) = self.log.take() else { return };
         engine.set_journaling(false);
         (self.failure, engine.persistence.log_failure) = (None, None);
         engine.persistence.compaction.is_wanted = false;
         if log.is_installed {
-            let mut covers = self.origin.covers.clone();
-            covers.extend(fingerprint(&[log.current.file]));
-            self.origin = Origin::new(covers);
+            pin_down(&*log.current.file);
+            self.origin = match Survey::of(&*self.disk, engine.config()) {
+                Ok(survey) => survey.new_origin(),
+                Err(_) => {
+                    let covers = self.origin.covers.iter().copied();
+                    Origin::new(covers.chain(fingerprint(&[log.current.file])).collect())
+                }
+            };
         }
     }
+}
+
+/// Keeps a power cut from changing the fingerprint of a log that is left behind. If this fails, the
+/// worst outcome is a start that asks which file to load.
+fn pin_down(log: &dyn File) {
+    _ = log.sync();
 }
 
 fn warn_of_no_log(config: &Config) {
@@ -157,7 +175,11 @@ fn load(
     loaded.has_redis_dump = survey.sources.iter().any(|it| is_redis_dump(it.format, &it.origin));
 
     let log = match existing_log {
-        _ if !config.appendonly => return Ok(loaded),
+        _ if !config.appendonly => {
+            let logs = survey.sources.iter().filter(|source| source.format == Format::Log);
+            logs.for_each(|log| pin_down(&*log.files[0].1));
+            return Ok(loaded);
+        }
         Some((extent, origin)) => {
             loaded.origin = origin;
             reopen_log(disk, extent)
