@@ -1,0 +1,85 @@
+//! A replay gives the data that the server had, whatever the clock says.
+
+use fastrand::Rng;
+
+use crate::disk::Outage;
+use crate::node::{DATABASES, Node};
+use crate::simulation::START;
+
+/// K is a key, M a member, N a small number, D a database, T a time near now, P a DUMP payload.
+const COMMANDS: &str = "SET K N; SET K N EX 1; SET K N PX N NX; SET K N PXAT T; SET K N KEEPTTL
+    SET K N XX GET; SETEX K 1 N; PSETEX K N N; SETNX K N; GETSET K N; MSET K N K N; MSETNX K N K N
+    GETEX K PX N; GETEX K PXAT T; GETEX K PERSIST; GETDEL K; GET K; INCR K; DECRBY K N
+    INCRBYFLOAT K 0.1; APPEND K N; SETRANGE K 1 N; EXPIRE K 1; PEXPIRE K N; PEXPIRE K N GT
+    PEXPIRE K N NX; PEXPIRE K -1; PEXPIREAT K T; PERSIST K; RESTORE K N P; RESTORE K 0 P REPLACE
+    RESTORE K T P REPLACE ABSTTL; DEL K K; UNLINK K; RENAME K K; RENAMENX K K; COPY K K
+    COPY K K DB D REPLACE; MOVE K D; SWAPDB D D; SELECT D; SELECT D; SADD K M M M; SADD K M M M M
+    SREM K M; SPOP K; SPOP K 2; SPOP K 99; SMOVE K K M; SUNIONSTORE K K K; SINTERSTORE K K K
+    SDIFFSTORE K K K; ZADD K N M N M; ZADD K N M N M N M; ZADD K GT CH N M; ZINCRBY K 0.1 M
+    ZREM K M; ZPOPMIN K; ZPOPMAX K 2; ZMPOP 2 K K MIN; BZPOPMIN K K 0; BZPOPMAX K 0.05
+    BZMPOP 0 2 K K MAX COUNT 2; ZUNIONSTORE K 2 K K WEIGHTS 0.1 N; ZINTERSTORE K 2 K K
+    ZDIFFSTORE K 2 K K; ZRANGESTORE K K 0 1; ZREMRANGEBYRANK K 0 0; ZREMRANGEBYSCORE K 0 N
+    GEOADD K 1 2 M 2 1 M; GEOSEARCHSTORE K K FROMLONLAT 1 1 BYRADIUS 500 km STOREDIST
+    GEORADIUS K 1 1 500 km COUNT 1 ANY STORE K; HSET K M N M N; HSETNX K M N; HINCRBY K M N
+    HINCRBYFLOAT K M 0.1; HDEL K M; HGETDEL K FIELDS 1 M
+    EVAL \"redis.call('set',KEYS[1],redis.call('time')[2],'px',50)redis.call('spop',KEYS[2])\" 2 K K
+    EVAL \"redis.call('select',ARGV[1])redis.call('zadd',KEYS[1],math.random(),'r')\" 1 K D";
+
+fn command(rng: &mut Rng, now: i64, payload: &str) -> String {
+    let commands: Vec<_> = COMMANDS.split([';', '\n']).collect();
+    let words = rng.choice(commands).unwrap().split_whitespace().map(|word| match word {
+        "K" => format!("k{}", rng.u8(..5)),
+        "M" => format!("m{}", rng.u8(..8)),
+        "N" => rng.u8(1..).to_string(),
+        "D" => rng.usize(..DATABASES).to_string(),
+        "T" => (now + rng.i64(-20..100)).to_string(),
+        "P" => payload.to_owned(),
+        _ => word.to_owned(),
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn random_commands_replay_to_the_same_data_at_any_time() {
+    for seed in 0..40 {
+        let (mut node, mut rng) = (Node::fresh(&[]), Rng::with_seed(seed));
+        let payload = node.ask("ZADD k0 1 a 2 b\nDUMP k0").replace(":2 ", "").replace("\\'", "'");
+        assert_eq!(node.ask(&format!("RESTORE k1 0 {payload}")), "+OK");
+        // A client that may be waiting is not used again.
+        let mut client = 0;
+        for step in 1..=1000 {
+            let now = node.now();
+            let next = |rng: &mut Rng| command(rng, now, &payload);
+            let commands = match rng.u16(..400) {
+                0 => "FLUSHDB".to_owned(),
+                1 => "FLUSHALL".to_owned(),
+                2..4 => "BGREWRITEAOF".to_owned(),
+                4..50 => format!("MULTI\n{}\nEXEC", [(); 3].map(|()| next(&mut rng)).join("\n")),
+                _ => next(&mut rng),
+            };
+            let held = node.send(client, &commands);
+            client += usize::from(node.answer(&held).is_empty());
+            match rng.u8(..20) {
+                0 => node.simulation.wait(rng.i64(0..50)),
+                1..4 => node.simulation.skip(rng.i64(0..50)),
+                4..8 => drop(node.step(&mut rng)),
+                _ => {}
+            }
+            if step % 25 == 0 {
+                let clock = rng.choice([1, START, node.now(), 2 * START]).unwrap();
+                let started = Node::start_at(&node.disk.after(Outage::Kill), &[], clock);
+                let mut reopened = started.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+                reopened.simulation.world.now.set(node.now());
+                assert_eq!(reopened.data(), node.data(), "seed {seed}, step {step}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_deadline_that_was_lifted_in_time_does_not_strike_later() {
+    let mut node = Node::fresh(&[]);
+    node.ask("SET a 1 PX 10\nINCR a\nPERSIST a\nSET b 1 PX 10\nINCR b");
+    let mut later = Node::start_at(&node.disk, &[], START + 1000).unwrap();
+    assert_eq!(later.ask("GET a\nEXISTS b"), "\"2\" :0");
+}
