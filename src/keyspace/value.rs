@@ -189,7 +189,7 @@ macro_rules! editable {
     };
 }
 
-collection!(SortedSet(SortedSet), Value::Timed(timed) => &timed.members);
+collection!(SortedSet(SortedSet), Value::Timed(timed) => timed.members());
 editable!(Set(Set));
 editable!(String(ByteString));
 editable!(Hash(FieldMap));

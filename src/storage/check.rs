@@ -56,6 +56,14 @@ fn rebuild_log(
     if let Err(Fault::Io(error)) = data.read_log(BufReader::new(Cursor::new(&*log, 0, &cancel))) {
         return Err(error);
     }
+    // Part of a snapshot is no state that the data ever had, and must not outrank a whole dump.
+    if !data.has_whole_base && disk.open(&config.dbfilename, false)?.is_some() {
+        return Err(io::Error::other(format!(
+            "the snapshot at its start is damaged, at offset {damaged_at}. Move the log away to \
+             start from {dump}, or move {dump} away and repair again to keep part of the keys",
+            dump = config.dbfilename
+        )));
+    }
     let original = keep_copy(disk, LOG, "damaged", &cancel)?;
     let origin = Survey::of_formats(disk, config, &[Format::Dump, Format::RedisLog]);
     let origin = origin.map_err(io::Error::other)?.new_origin();

@@ -162,6 +162,7 @@ impl Loading {
             return Err(Fault::Damaged(records.start));
         }
         let base = records.end;
+        self.has_whole_base = true;
         loop {
             match records.next()? {
                 Found::Record(Kind::Commands) => {

@@ -61,13 +61,15 @@ impl Snapshot {
 pub struct Loading {
     pub keyspace: Keyspace,
     pub replay: Replay,
+    /// Whether a log was read past its snapshot.
+    pub has_whole_base: bool,
 }
 
 impl Loading {
     pub fn new(skips_unsupported: bool) -> Self {
         let mut keyspace = Keyspace::default();
         keyspace.expiry = Expiry::Waits;
-        Self { keyspace, replay: Replay::new(skips_unsupported) }
+        Self { keyspace, replay: Replay::new(skips_unsupported), has_whole_base: false }
     }
 
     /// Leaves `input` just past the snapshot.
