@@ -28,7 +28,9 @@ fn transact(client: &mut Connection, writer: usize, step: u64) -> RedisResult<()
     let (steps, next) = (format!("steps:{writer}"), format!("next:{writer}"));
     let player = player(writer, step);
     if step.is_multiple_of(3) {
-        return redis::cmd("EVAL").arg((SCRIPT, 3, steps, "board", next, player, step)).exec(client);
+        return redis::cmd("EVAL")
+            .arg((SCRIPT, 3, steps, "board", next, player, step))
+            .exec(client);
     }
     let mut transaction = redis::pipe();
     transaction.atomic().incr(steps, 1).zincr("board", player, 1);
