@@ -90,7 +90,7 @@ fn a_stock_file_starts_it_and_one_line_names_what_is_ignored() {
     );
     server.signal("TERM");
     let log = server.finish();
-    let ignored = "no effect here: hz, masterauth, replica-read-only\n";
+    let ignored = "no effect here: hz, replica-read-only\n";
     assert!(log.contains(ignored) && !log.contains("sesame"), "{log}");
 }
 
@@ -156,7 +156,7 @@ fn a_bad_line_is_named_with_its_cause_and_without_its_password() {
         ("tls-port 6380", "tls-port: zsetd has no TLS"),
         ("cluster-enabled yes", "cluster-enabled: zsetd has no cluster mode"),
         ("loadmodule json.so", "loadmodule: zsetd has no modules"),
-        ("slaveof 127.0.0.1 1", "slaveof: zsetd has no replication"),
+        ("slaveof 127.0.0.1 x", "slaveof: Invalid master port"),
     ] {
         // `ping` reads the same settings, and starts no server if a check fails to refuse them.
         let folder = Folder::with(format!("# First.\r\n{line}\n"));

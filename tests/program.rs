@@ -22,7 +22,7 @@ fn bad_flags_give_one_line_that_says_what_to_do() {
         (&["--timeout", "--port", "0"], "--timeout: a value is missing"),
         (&["--requirepass", "two", "words"], "--requirepass: it takes one value"),
         (&["--save", "900"], "groups of seconds and changes"),
-        (&["--replicaof", "127.0.0.1", "1"], "no replication"),
+        (&["--replicaof", "127.0.0.1"], "a host and a port"),
         (&["--logfile", "/no/such/folder/log"], "can't open logfile"),
         (&["--daemonize", "yes", "--port", &port], "choose another --port"),
         (&["--timeout", "0", "missing.conf"], "can't read \"missing.conf\""),

@@ -15,7 +15,7 @@ pub struct ConfigError {
 
 /// Those about a value are in Redis's words, since CONFIG SET sends them.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Cause {
+pub enum Cause {
     #[error(transparent)]
     Board(#[from] crate::keyspace::BoardError),
     #[error("argument must be {0}")]
@@ -40,6 +40,8 @@ pub(crate) enum Cause {
     UnbalancedQuotes,
     #[error("this is not UTF-8 text")]
     NotText,
+    #[error("Invalid master {0}")]
+    InvalidPrimary(&'static str),
     #[error("there is no such setting; zsetd --help lists them")]
     Unknown,
     #[error("there is no such setting; did you mean {0}?")]

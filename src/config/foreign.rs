@@ -4,7 +4,6 @@ use super::setting::{Effect, Setting, Traits};
 
 const NO_TLS: &str = "zsetd has no TLS; put a TLS proxy before it";
 const NO_USERS: &str = "zsetd has one user, who may do everything; requirepass sets the password";
-const NO_REPLICATION: &str = "zsetd has no replication";
 
 /// An unrestricted user, as CONFIG REWRITE spells it in Redis and Valkey.
 const OPEN_USER: &[&str] = &[
@@ -28,9 +27,6 @@ const SPECIAL: &[Setting] = &[
     refused("sentinel", DIRECTIVE, &[], "zsetd is not a Sentinel"),
     refused("notify-keyspace-events", Traits::LIVE, &[""], "zsetd sends no keyspace notifications"),
     refused("cluster-enabled", Traits::empty(), &["no"], "zsetd has no cluster mode"),
-    refused("replicaof|slaveof", Traits::empty(), &["", "no one"], NO_REPLICATION),
-    refused("min-replicas-to-write|min-slaves-to-write", Traits::LIVE, &["0"], NO_REPLICATION),
-    ignored("masterauth|primaryauth", SECRET, ""),
     ignored("tls-key-file-pass", SECRET, ""),
     ignored("tls-client-key-file-pass", SECRET, ""),
     ignored("cluster-config-file", Traits::empty(), "nodes.conf"),

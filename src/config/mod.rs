@@ -24,7 +24,7 @@ use load::Launch;
 pub use load::Loader;
 pub(crate) use manual::flag_list;
 pub use manual::setting_list;
-pub(crate) use records::{OutputLimits, SaveRule};
+pub(crate) use records::{OutputLimits, Primary, SaveRule};
 pub(crate) use setting::{Setting, Traits};
 pub(crate) use settings::{Fsync, LogLevel, Supervised};
 
@@ -65,6 +65,22 @@ pub struct Config {
     pub(crate) appendfilename: String,
     pub(crate) skip_unsupported: bool,
     pub(crate) boards: Vec<Definition>,
+    pub(crate) replicaof: Option<Primary>,
+    /// Empty for none.
+    pub(crate) masterauth: String,
+    pub(crate) masteruser: String,
+    pub(crate) repl_backlog_size: usize,
+    /// Seconds, like the next three.
+    pub(crate) repl_sync_delay: u32,
+    pub(crate) repl_timeout: u32,
+    pub(crate) repl_ping_period: u32,
+    pub(crate) min_replicas_max_lag: u32,
+    pub(crate) min_replicas_to_write: usize,
+    pub(crate) replica_serve_stale_data: bool,
+    pub(crate) replica_priority: u32,
+    pub(crate) replica_announced: bool,
+    pub(crate) replica_announce_ip: String,
+    pub(crate) replica_announce_port: u16,
     pub(crate) protected_mode: bool,
     /// 0 for none.
     pub(crate) maxmemory: usize,
@@ -121,6 +137,20 @@ impl Config {
             appendfilename: "appendonly.aof".to_owned(),
             skip_unsupported: false,
             boards: Vec::new(),
+            replicaof: None,
+            masterauth: String::new(),
+            masteruser: String::new(),
+            repl_backlog_size: 1 << 20,
+            repl_sync_delay: 0,
+            repl_timeout: 60,
+            repl_ping_period: 10,
+            min_replicas_max_lag: 10,
+            min_replicas_to_write: 0,
+            replica_serve_stale_data: true,
+            replica_priority: 100,
+            replica_announced: true,
+            replica_announce_ip: String::new(),
+            replica_announce_port: 0,
             protected_mode: true,
             maxmemory: 0,
             proto_max_bulk_len: 512 << 20,

@@ -1,7 +1,10 @@
-//! The kinds of setting whose value is a list of records of several words.
+//! The kinds of setting whose value is one or more records of several words.
+
+use std::{fmt, str};
 
 use super::Cause;
 use super::kind::{Choice, Integer, Kind, Size};
+use crate::integer::parse_integer;
 use crate::keyspace::Definition;
 
 fn records<const WORDS: usize>(words: &[String], of: &str) -> Result<Vec<[String; WORDS]>, Cause> {
@@ -115,5 +118,58 @@ impl Kind for Definitions {
     fn show(&self, definitions: &Self::Value) -> Vec<String> {
         let words = definitions.iter().flat_map(Definition::words);
         words.map(|word| String::from_utf8_lossy(&word).into()).collect()
+    }
+}
+
+/// The server that a replica follows.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Primary {
+    pub host: String,
+    pub port: u16,
+}
+
+impl Primary {
+    /// `NO ONE` names none.
+    pub fn parse(host: &[u8], port: &[u8]) -> Result<Option<Self>, Cause> {
+        if host.eq_ignore_ascii_case(b"no") && port.eq_ignore_ascii_case(b"one") {
+            return Ok(None);
+        }
+        let port = parse_integer(port).and_then(|port| port.try_into().ok());
+        let is_name =
+            |host: &&str| !host.is_empty() && host.bytes().all(|it| it.is_ascii_graphic());
+        let host = str::from_utf8(host).ok().filter(is_name);
+        Ok(Some(Self {
+            port: port.ok_or(Cause::InvalidPrimary("port"))?,
+            host: host.ok_or(Cause::InvalidPrimary("host"))?.to_owned(),
+        }))
+    }
+}
+
+impl fmt::Display for Primary {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}", self.host, self.port)
+    }
+}
+
+pub struct HostAndPort;
+
+impl Kind for HostAndPort {
+    type Value = Option<Primary>;
+    const TAKES_SEVERAL: bool = true;
+
+    fn describe(&self) -> String {
+        "host port".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<Self::Value, Cause> {
+        match words {
+            [] => Ok(None),
+            [host, port] => Primary::parse(host.as_bytes(), port.as_bytes()),
+            _ => Err(Cause::MustBe("a host and a port".to_owned())),
+        }
+    }
+
+    fn show(&self, primary: &Self::Value) -> Vec<String> {
+        primary.iter().flat_map(|it| [it.host.clone(), it.port.to_string()]).collect()
     }
 }

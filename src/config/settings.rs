@@ -7,7 +7,7 @@ use super::kind::{
     Address, Choice, Databases, FileName, Integer, Kind, List, Mode, Optional, Path, Size, Text,
     YesNo,
 };
-use super::records::{Definitions, OutputClasses, SaveRules};
+use super::records::{Definitions, HostAndPort, OutputClasses, SaveRules};
 use super::setting::{Effect, Field, Setting, Traits};
 
 /// A row is `"name|alias" [TRAITS] field: kind, "summary";`.
@@ -66,6 +66,29 @@ settings! {
     "databases" [] databases: Databases, "The number of databases needed. There are always 16";
     "zboard" [REPEATS] boards: Definitions, "Boards to define at every start, as ZBOARD DEFINE does";
 
+    "replicaof|slaveof" [] replicaof: HostAndPort, "The primary to follow. REPLICAOF changes it";
+    "masterauth|primaryauth" [LIVE SECRET] masterauth: Text, "The primary's password";
+    "masteruser|primaryuser" [LIVE] masteruser: Text, "The user to log in as, at a Redis primary";
+    "repl-backlog-size" [LIVE] repl_backlog_size: Size::at_least(1),
+        "How much of the latest writes is kept for replicas to resume from";
+    "repl-diskless-sync-delay" [LIVE] repl_sync_delay: SECONDS, "Seconds before a full sync starts";
+    "repl-timeout" [LIVE] repl_timeout: SOME_SECONDS, "Seconds of silence that end a link";
+    "repl-ping-replica-period|repl-ping-slave-period" [LIVE] repl_ping_period: SOME_SECONDS,
+        "Seconds between a primary's signs of life";
+    "min-replicas-to-write|min-slaves-to-write" [LIVE] min_replicas_to_write: Integer(0, i32::MAX as usize),
+        "The good replicas without which writes are refused";
+    "min-replicas-max-lag|min-slaves-max-lag" [LIVE] min_replicas_max_lag: SECONDS,
+        "Seconds of silence after which a replica is not good. 0 turns the rule off";
+    "replica-serve-stale-data|slave-serve-stale-data" [LIVE] replica_serve_stale_data: YesNo,
+        "Whether a replica answers reads while its link is down";
+    "replica-priority|slave-priority" [LIVE] replica_priority: Integer(0, i32::MAX as u32),
+        "Sentinel promotes the lowest first, and 0 never";
+    "replica-announced" [LIVE] replica_announced: YesNo, "Whether Sentinel lists this replica to clients";
+    "replica-announce-ip|slave-announce-ip" [LIVE] replica_announce_ip: Text,
+        "The address that the primary reports for this replica, if not the one it sees";
+    "replica-announce-port|slave-announce-port" [LIVE] replica_announce_port: Integer(0, u16::MAX),
+        "Likewise the port";
+
     "maxmemory" [LIVE] maxmemory: Size::ANY,
         "The memory from which writes that would grow are refused. 0 is no limit";
     "proto-max-bulk-len" [LIVE] proto_max_bulk_len: Size(1 << 20, 2 << 30), "The longest argument";
@@ -93,6 +116,7 @@ settings! {
 }
 
 const SECONDS: Integer<u32> = Integer(0, i32::MAX as u32);
+const SOME_SECONDS: Integer<u32> = Integer(1, i32::MAX as u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogLevel {

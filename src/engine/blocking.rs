@@ -1,4 +1,4 @@
-//! Clients that wait: for a sorted set to be filled, or for work in the background.
+//! Clients that wait: for a sorted set to be filled, for replicas, or for work in the background.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
@@ -6,6 +6,7 @@ use std::mem;
 use super::client::Client;
 use super::gate::Origin;
 use super::registry::{Call, Handler, REGISTRY};
+use super::replication::Offset;
 use super::{ClientId, Engine, Error, Result};
 use crate::command::Flags;
 use crate::keyspace::{FullKey, Millis, Value};
@@ -20,6 +21,7 @@ pub struct Waiting {
 pub enum Cause {
     Keys { request: Vec<u8>, keys: Vec<FullKey>, ticket: u64 },
     Save { then_stop: bool },
+    Acks { offset: Offset, wanted: usize },
 }
 
 /// For each key, who waits for it, by ticket: in order of arrival.
@@ -49,9 +51,14 @@ fn deadline_of(call: Call, now: Millis) -> Result<Option<Millis>> {
 impl Engine {
     /// A blocking command that changes nothing has found nothing. Only a client can wait for more.
     pub(super) fn execute_or_wait(&mut self, call: Call, origin: Origin) -> Result {
-        if let Handler::Data(parse) = call.entry.handler {
-            parse(call.args())?;
-        }
+        let Handler::Data(parse) = call.entry.handler else {
+            self.execute(call)?;
+            if origin != Origin::Client {
+                self.give_up_waiting(self.current, None);
+            }
+            return Ok(());
+        };
+        parse(call.args())?;
         let deadline = deadline_of(call, self.keyspace.now)?;
         let (changes, reply_len) = (self.keyspace.changes(), self.reply().len());
         self.execute(call)?;
@@ -109,10 +116,13 @@ impl Engine {
         let Some(cause) = self.stop_waiting(id) else {
             return false;
         };
-        let reply = &mut self.clients[id].reply;
         match (error, cause) {
-            (None, Cause::Keys { .. }) => reply.null_array(),
-            (error, _) => reply.error(&error.unwrap_or(Error::Unblocked)),
+            (None, Cause::Keys { .. }) => self.clients[id].reply.null_array(),
+            (None, Cause::Acks { offset, .. }) => {
+                let count = self.replicas_at(offset);
+                self.clients[id].reply.count(count);
+            }
+            (error, _) => self.clients[id].reply.error(&error.unwrap_or(Error::Unblocked)),
         }
         true
     }

@@ -7,6 +7,7 @@ use slab::Slab;
 
 use super::blocking::Waiting;
 use super::control::{Subscriptions, Transaction, Watched};
+use super::replication::{Replica, Stage};
 use super::{Link, Mark, Peer};
 use crate::keyspace::Millis;
 use crate::resp::{Protocol, Reply, Scanner};
@@ -53,6 +54,8 @@ pub(super) struct Client {
     pub waiting: Option<Box<Waiting>>,
     pub subscriptions: Subscriptions,
     pub is_monitor: bool,
+    pub is_primary: bool,
+    pub replica: Option<Box<Replica>>,
     /// Where its latest write ends in the journal, and whether it has had no receipt for that.
     pub written: Mark,
     pub has_written: bool,
@@ -67,6 +70,12 @@ pub(super) struct Client {
 impl Client {
     pub fn wake(&self) {
         self.link.iter().for_each(|link| link.wake());
+    }
+
+    /// Whether it has asked for the stream.
+    #[inline]
+    pub fn is_replica(&self) -> bool {
+        self.replica.as_ref().is_some_and(|replica| replica.stage != Stage::Introduced)
     }
 
     pub fn protocol(&self) -> Protocol {

@@ -93,7 +93,35 @@ pub enum Error {
     #[error("ERR Errors trying to SHUTDOWN. Check logs.")]
     ShutdownFailed,
 
+    // Replication.
+    #[error("READONLY You can't write against a read only replica.")]
+    ReadOnly,
+    #[error("NOREPLICAS Not enough good replicas to write.")]
+    NoReplicas,
+    #[error("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.")]
+    PrimaryDown,
+    #[error("NOMASTERLINK Can't SYNC while not connected with my master")]
+    NoPrimaryLink,
+    #[error("ERR Unrecognized REPLCONF option: {0}")]
+    ReplconfOption(Box<str>),
+    #[error("ERR PSYNC FAILOVER can't be sent to a master.")]
+    FailoverToPrimary,
+    #[error("ERR PSYNC FAILOVER replid must match my replid.")]
+    FailoverFromStranger,
+    #[error(
+        "ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if \
+         a replica is configured to be writable (which is not the default) writes to replicas are \
+         just local and are not propagated."
+    )]
+    WaitOnReplica,
+    #[error(
+        "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"
+    )]
+    Demoted,
+
     // Blocking.
+    #[error("ERR timeout is not an integer or out of range")]
+    InvalidMillis,
     #[error("ERR timeout is not a float or out of range")]
     InvalidTimeout,
     #[error("ERR timeout is negative")]

@@ -54,6 +54,9 @@ impl Engine {
             flags |= transaction.flags;
         }
         self.admit_write(flags)?;
+        if self.is_cut_off() && !self.config.replica_serve_stale_data && !call.has(Flags::STALE) {
+            return Err(Error::PrimaryDown);
+        }
         if self.persistence.loading.is_some() && !call.has(Flags::LOADING) {
             return Err(Error::Loading);
         }
@@ -63,18 +66,19 @@ impl Engine {
         if self.busy.is_some() && !call.has(Flags::ALLOW_BUSY) {
             return Err(Error::Busy);
         }
-        if client.is_monitor && call.has(Flags::WRITE | Flags::READONLY) {
+        if (client.is_monitor || client.is_replica()) && call.has(Flags::WRITE | Flags::READONLY) {
             return Err(Error::NoKeyspaceAccess);
         }
         Ok(())
     }
 
-    /// Whether commands with these flags can have the memory and the disk that they need.
+    /// Whether commands with these flags may run here, and can have the memory and the disk.
     #[inline]
     pub(super) fn admit_write(&self, flags: Flags) -> Result {
         if !flags.contains(Flags::WRITE) {
             return Ok(());
         }
+        self.check_role()?;
         let limit = self.config.maxmemory;
         if limit > 0 && flags.contains(Flags::DENYOOM) && self.used_memory() > limit {
             return Err(Error::OutOfMemory);

@@ -1,5 +1,5 @@
 //! The effects of writes, as commands that give the same data whenever and wherever they are
-//! replayed. The log reads them from here.
+//! replayed. The log and the replicas read them from here.
 
 use std::mem;
 
@@ -42,11 +42,19 @@ impl Journal {
         &self.bytes[..self.sealed]
     }
 
+    /// What was sealed after `mark`.
+    pub fn since(&self, mark: Mark) -> &[u8] {
+        &self.sealed()[mark.saturating_sub(self.start) as usize..]
+    }
+
     /// Forgets what is sealed.
+    #[inline]
     pub fn advance(&mut self) {
-        self.start = self.mark();
-        self.bytes.drain(..mem::take(&mut self.sealed));
-        self.bytes.shrink_to(1 << 20);
+        if self.sealed > 0 {
+            self.start = self.mark();
+            self.bytes.drain(..mem::take(&mut self.sealed));
+            self.bytes.shrink_to(1 << 20);
+        }
     }
 
     /// Forgets effects that were undone, and skips a mark so that no later receipt has theirs.
@@ -154,11 +162,18 @@ pub struct Receipt {
 }
 
 impl Engine {
-    /// Effects are recorded only while somebody reads them.
-    pub fn set_journaling(&mut self, is_on: bool) {
-        self.keyspace.removals = is_on.then(Vec::new);
+    /// While this is on, it is storage that advances the journal.
+    pub fn set_logging(&mut self, is_on: bool) {
+        self.is_logging = is_on;
+        self.update_journaling();
         self.journal.advance();
         self.journal.restart();
+    }
+
+    /// Effects are recorded only while somebody reads them.
+    pub(super) fn update_journaling(&mut self) {
+        let is_on = self.is_logging || self.is_streaming();
+        self.keyspace.removals = is_on.then(|| self.keyspace.removals.take().unwrap_or_default());
     }
 
     #[inline]
@@ -224,6 +239,7 @@ impl Engine {
     pub(super) fn record_alone(&mut self, words: &[Vec<u8>]) {
         self.journal.push_made(0, words);
         self.journal.seal();
+        self.pass_on();
     }
 
     /// A write that found its work done stands or falls with the writes before it.

@@ -13,17 +13,7 @@ const INPUT_LIMIT_BEFORE_AUTH: usize = 1 << 20;
 impl Engine {
     /// The client's first turn should follow at once, since it may be refused.
     pub fn connect(&mut self, peer: Peer, link: Rc<dyn Link>) -> ClientId {
-        let now = self.read_clock();
-        self.last_serial += 1;
-        self.current = self.clients.insert(Client {
-            serial: self.last_serial,
-            peer,
-            link: Some(link),
-            authenticated: self.config.requirepass.is_empty(),
-            connected_at: now,
-            active_at: now,
-            ..Client::default()
-        });
+        self.current = self.register(peer, link);
         let is_protected = self.config.protected_mode && self.config.requirepass.is_empty();
         let refusal = if self.clients.len() > self.config.maxclients {
             Some(Error::TooManyClients)
@@ -34,6 +24,20 @@ impl Engine {
         self.stats.connections += u64::from(refusal.is_none());
         refusal.inspect(|error| self.close_with(error));
         self.current
+    }
+
+    pub(super) fn register(&mut self, peer: Peer, link: Rc<dyn Link>) -> ClientId {
+        let now = self.read_clock();
+        self.last_serial += 1;
+        self.clients.insert(Client {
+            serial: self.last_serial,
+            peer,
+            link: Some(link),
+            authenticated: self.config.requirepass.is_empty(),
+            connected_at: now,
+            active_at: now,
+            ..Client::default()
+        })
     }
 
     pub fn disconnect(&mut self, id: ClientId) {
@@ -59,6 +63,7 @@ impl Engine {
         {
             return Vec::new();
         }
+        self.feed_replica(id);
         let output = self.clients[id].reply.take();
         self.stats.output_bytes += output.len() as u64;
         output
@@ -87,7 +92,9 @@ impl Engine {
             client.transaction = None;
             self.release(id);
             self.clients[id].wake();
-        } else if (1..buffers.output).contains(&self.config.output_limits.normal) {
+        } else if (1..buffers.output).contains(&self.config.output_limits.normal)
+            && !client.is_replica()
+        {
             self.drop_slow_reader(id);
         }
         self.clients[id].life != Life::Dropped
@@ -111,7 +118,7 @@ impl Engine {
         }
     }
 
-    fn drop_slow_reader(&mut self, id: ClientId) {
+    pub(super) fn drop_slow_reader(&mut self, id: ClientId) {
         warn!("dropped {}: over its client-output-buffer-limit", self.clients[id].peer.address);
         self.stats.output_limit_drops += 1;
         self.drop_client(id);
@@ -142,6 +149,7 @@ impl Engine {
         self.stop_waiting(id);
         self.unwatch(id);
         self.unsubscribe_from_all(id);
+        self.detach_replica(id);
         self.monitors.remove(&id);
         self.clients[id].is_monitor = false;
     }
@@ -152,8 +160,10 @@ impl Engine {
         }
         let is_idle = |client: &Client| {
             let listens = client.is_monitor || client.subscriptions.count() > 0;
+            let replicates = client.is_primary || client.is_replica();
             let idle_for = now - client.active_at;
             !listens
+                && !replicates
                 && client.waiting.is_none()
                 && idle_for > Millis::from(self.config.timeout) * 1000
         };

@@ -13,6 +13,7 @@ mod manual;
 mod pipeline;
 mod registry;
 mod replay;
+mod replication;
 mod reply_budget;
 mod stats;
 mod syntax;
@@ -32,6 +33,8 @@ pub use journal::{Mark, Receipt};
 pub use manual::command_list;
 pub use pipeline::Next;
 pub use replay::{Replay, ReplayError};
+use replication::Replication;
+pub use replication::{FullSync, LinkState, Offset, Resumption, Transfer};
 use stats::Stats;
 
 use crate::config::Config;
@@ -44,7 +47,9 @@ pub struct Engine {
     host: Rc<dyn Host>,
     pub(crate) keyspace: Keyspace,
     pub(crate) journal: Journal,
+    is_logging: bool,
     pub(crate) persistence: Persistence,
+    pub(crate) replication: Replication,
     clients: Clients,
     /// The client whose command is running.
     current: ClientId,
@@ -73,6 +78,8 @@ impl Engine {
             keyspace: Keyspace::default(),
             journal: Journal::default(),
             persistence: Persistence { saved_at: started, ..Persistence::default() },
+            is_logging: false,
+            replication: Replication::default(),
             clients: Clients::default(),
             current: ClientId::default(),
             waiters: Waiters::default(),
@@ -89,6 +96,7 @@ impl Engine {
             run_id: random_id(),
             host,
         };
+        engine.update_expiry();
         engine.define_configured_boards();
         engine
     }
@@ -102,12 +110,14 @@ impl Engine {
         let now = self.read_clock();
         if self.stats.sample(now, self.used_memory()) {
             self.drop_idle_clients(now);
+            self.check_replicas(now);
         }
         if self.is_busy() {
             return false;
         }
         let more_is_due = self.keyspace.sweep();
         self.seal_removals();
+        self.pass_on();
         more_is_due
     }
 

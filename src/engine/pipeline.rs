@@ -6,6 +6,7 @@ use tracing::warn;
 
 use super::client::Life;
 use super::registry::{Call, REGISTRY};
+use super::replication::Stage;
 use super::{ClientId, Engine, Result};
 use crate::collections::{Hash, Probe, SortedSet};
 use crate::command::Arg;
@@ -29,6 +30,8 @@ pub enum Next {
     Wait(Option<Millis>),
     /// Its script is unfinished, and needs turns whatever becomes of the connection.
     Busy,
+    /// It is a replica that needs a snapshot first.
+    Snapshot,
     Close,
 }
 
@@ -61,6 +64,7 @@ impl Engine {
             None if input.is_empty() => Turn { consumed: 0, next: Next::MoreInput },
             None => self.run_requests(input, turn_ends),
         };
+        self.pass_on();
         self.stats.input_bytes += turn.consumed as u64;
         turn
     }
@@ -126,6 +130,9 @@ impl Engine {
         }
         if let Some(waiting) = &client.waiting {
             return Some(Next::Wait(waiting.deadline));
+        }
+        if client.replica.as_ref().is_some_and(|replica| replica.stage == Stage::Queued) {
+            return Some(Next::Snapshot);
         }
         (client.reply.len() >= TURN_BYTES || self.lap >= turn_ends).then_some(Next::AnotherTurn)
     }

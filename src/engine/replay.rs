@@ -1,11 +1,11 @@
-//! Applies writes that a server has already run: from our log, or from Redis's files.
+//! Applies writes that a server has already run: from our log, Redis's files or a primary.
 
 use std::collections::HashSet;
 use std::mem;
 
 use super::journal::OWN_PREFIX;
 use super::registry::{Call, Handler, REGISTRY};
-use crate::command::{Arg, Args, Context, quoted};
+use crate::command::{Arg, Args, Context, Effect, quoted};
 use crate::keyspace::{Expiry, FullKey, Keyspace};
 use crate::resp::{Reply, decode_request, encode_request};
 
@@ -21,6 +21,21 @@ pub enum ReplayError {
     Database,
 }
 
+/// What a replay writes to.
+pub trait Target {
+    fn keyspace(&mut self) -> &mut Keyspace;
+    /// Follows each command that has changed something.
+    fn changed(&mut self, _: Call, _: Effect) {}
+    /// Is shown the commands that are not about data, such as PING.
+    fn notice(&mut self, _command: &str, _args: &[Arg]) {}
+}
+
+impl Target for Keyspace {
+    fn keyspace(&mut self) -> &mut Keyspace {
+        self
+    }
+}
+
 #[derive(Default)]
 pub struct Replay {
     /// Whether to leave out what zsetd can't hold, rather than fail.
@@ -29,7 +44,7 @@ pub struct Replay {
     pub skipped: usize,
     /// The keys that exist at the source and not here. Changes to them are left out too.
     missing: HashSet<FullKey>,
-    database: usize,
+    pub database: usize,
     /// The commands since MULTI.
     unfinished: Option<Vec<u8>>,
 }
@@ -54,8 +69,12 @@ impl Replay {
         self.unfinished.is_some()
     }
 
+    pub fn abandon_transaction(&mut self) {
+        self.unfinished = None;
+    }
+
     /// A transaction takes effect only when its EXEC comes. `words` is not empty.
-    pub fn feed(&mut self, keyspace: &mut Keyspace, words: &[Arg]) -> Result<(), ReplayError> {
+    pub fn feed(&mut self, target: &mut impl Target, words: &[Arg]) -> Result<(), ReplayError> {
         let is = |name: &str| words[0].eq_ignore_ascii_case(name.as_bytes());
         let wrapped =
             words.get(1).filter(|_| is("echo")).and_then(|it| it.strip_prefix(OWN_PREFIX));
@@ -66,52 +85,55 @@ impl Replay {
         } else if is("exec") {
             let mut queued = &self.unfinished.take().unwrap_or_default()[..];
             while let Some(words) = decode_request(&mut queued) {
-                self.apply(keyspace, &words)?;
+                self.apply(target, &words)?;
             }
-        } else if let Some(queued) = &mut self.unfinished {
+        } else if let Some(queued) = &mut self.unfinished
+            // An unknown command ends the replay before any of its transaction has run.
+            && (self.skips || REGISTRY.resolve(words).is_ok())
+        {
             encode_request(words, queued);
         } else {
-            self.apply(keyspace, words)?;
+            self.apply(target, words)?;
         }
         Ok(())
     }
 
-    fn apply(&mut self, keyspace: &mut Keyspace, words: &[Arg]) -> Result<(), ReplayError> {
-        keyspace.selected = self.database;
-        let expiry = mem::replace(&mut keyspace.expiry, Expiry::Waits);
-        let result = self.execute(keyspace, words);
-        keyspace.expiry = expiry;
+    fn apply(&mut self, target: &mut impl Target, words: &[Arg]) -> Result<(), ReplayError> {
+        target.keyspace().selected = self.database;
+        let expiry = target.keyspace().set_expiry(Expiry::Waits);
+        let result = self.execute(target, words);
+        target.keyspace().set_expiry(expiry);
         result
     }
 
-    fn execute(&mut self, keyspace: &mut Keyspace, words: &[Arg]) -> Result<(), ReplayError> {
+    fn execute(&mut self, target: &mut impl Target, words: &[Arg]) -> Result<(), ReplayError> {
         let command = || format!("what {} writes", quoted(words[0]).to_uppercase());
         let Ok(call) = REGISTRY.resolve(words) else {
-            return self.leave_out(keyspace, written_key(words), command());
+            return self.leave_out(target, written_key(words), command());
         };
         let Handler::Data(parse) = call.entry.handler else {
-            return self.control(call.args());
+            return self.control(target, call.args());
         };
-        if !self.missing.is_empty() && self.concerns_missing_key(keyspace, call)? {
+        if !self.missing.is_empty() && self.concerns_missing_key(target, call)? {
             return Ok(());
         }
-        let mut unread = Reply::default();
-        let mut context = Context::new(keyspace, &mut unread);
-        match parse(call.args()).and_then(|command| command.execute(&mut context)) {
-            Ok(()) => Ok(()),
-            Err(error) => {
-                let what = format!("{} ({error})", command());
-                self.leave_out(keyspace, written_key(words), what)
-            }
+        let (changes, mut unread) = (target.keyspace().changes(), Reply::default());
+        let mut context = Context::new(target.keyspace(), &mut unread);
+        if let Err(error) = parse(call.args()).and_then(|command| command.execute(&mut context)) {
+            return self.leave_out(target, written_key(words), format!("{} ({error})", command()));
         }
+        let effect = context.effect;
+        if target.keyspace().changes() != changes {
+            target.changed(call, effect);
+        }
+        Ok(())
     }
 
-    /// The other commands that are not about data, such as PING, leave nothing to replay.
-    fn control(&mut self, mut args: Args) -> Result<(), ReplayError> {
+    fn control(&mut self, target: &mut impl Target, mut args: Args) -> Result<(), ReplayError> {
         match args.command {
             "select" => self.database = args.database().map_err(|_| ReplayError::Database)?,
             "eval" | "evalsha" => return Err(ReplayError::Script),
-            _ => {}
+            command => target.notice(command, args.rest),
         }
         Ok(())
     }
@@ -119,25 +141,36 @@ impl Replay {
     /// Gives up on a key of the selected database, all of it, if that is allowed.
     pub fn leave_out(
         &mut self,
-        keyspace: &mut Keyspace,
+        target: &mut impl Target,
         key: Arg,
         what: String,
     ) -> Result<(), ReplayError> {
         if !self.skips {
             return Err(ReplayError::Unsupported { key: quoted(key), what });
         }
-        keyspace.remove(key);
-        self.skipped += usize::from(self.missing.insert((keyspace.selected, key.into())));
+        let key = (target.keyspace().selected, key.into());
+        self.skipped += usize::from(self.mark_missing(target, key));
         Ok(())
+    }
+
+    /// Returns whether it wasn't missing already.
+    fn mark_missing(&mut self, target: &mut impl Target, key: FullKey) -> bool {
+        let selected = mem::replace(&mut target.keyspace().selected, key.0);
+        if target.keyspace().remove(&key.1) {
+            let words: [Arg; 2] = [b"DEL", &key.1];
+            target.changed(REGISTRY.resolve(&words).expect("it is a command"), Effect::AsGiven);
+        }
+        target.keyspace().selected = selected;
+        self.missing.insert(key)
     }
 
     /// Follows what a command does to the missing keys. Returns whether that is all that it does.
     fn concerns_missing_key(
         &mut self,
-        keyspace: &mut Keyspace,
+        target: &mut impl Target,
         call: Call,
     ) -> Result<bool, ReplayError> {
-        let here = keyspace.selected;
+        let here = self.database;
         let keys = call.keys().unwrap_or_default();
         let full = |database: usize, key: Arg| -> FullKey { (database, key.into()) };
         let database_at = |at: usize| {
@@ -163,18 +196,17 @@ impl Replay {
             (name @ ("rename" | "renamenx" | "copy" | "move"), _) => {
                 let option =
                     call.words.iter().skip(3).position(|it| it.eq_ignore_ascii_case(b"db"));
-                let target = match (name, option) {
+                let destination = match (name, option) {
                     ("move", _) => full(database_at(2)?, keys[0]),
                     (_, Some(at)) => full(database_at(at + 4)?, keys[1]),
                     (_, None) => full(here, keys[1]),
                 };
-                self.missing.remove(&target);
+                self.missing.remove(&destination);
                 if self.missing.contains(&full(here, keys[0])) {
                     if name != "copy" {
                         self.missing.remove(&full(here, keys[0]));
                     }
-                    keyspace.within(target.0, |keyspace| keyspace.remove(&target.1));
-                    self.missing.insert(target);
+                    self.mark_missing(target, destination);
                     return Ok(true);
                 }
             }

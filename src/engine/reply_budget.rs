@@ -3,7 +3,7 @@
 use super::Engine;
 use super::gate::Origin;
 use super::registry::Call;
-use crate::command::Error;
+use crate::command::{Error, Flags};
 
 /// Past this, reads get an error for a reply.
 const READS_MIB: usize = 64;
@@ -23,6 +23,10 @@ pub struct ReplyBudget {
 impl Engine {
     /// Runs a queued command. It takes effect whatever becomes of its reply.
     pub(super) fn perform_within(&mut self, call: Call, budget: &mut ReplyBudget) {
+        // An earlier command of the same transaction may have made this a replica.
+        if self.is_replica() && call.has(Flags::WRITE) {
+            return self.answer_error(&super::Error::ReadOnly);
+        }
         let changes = self.keyspace.changes();
         let (len, lent) = (self.reply().len(), self.reply().lent_bytes());
         self.perform(call, Origin::Transaction);

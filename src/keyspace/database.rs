@@ -54,6 +54,7 @@ pub struct Database {
     /// No deadline in a zone is earlier than this. Empty until there is a first deadline.
     earliest: Vec<Millis>,
     next_zone: usize,
+    pub(super) has_had_timed: bool,
 }
 
 impl Database {
@@ -97,6 +98,7 @@ impl Database {
         let result = edit(value);
         self.record_bytes += value.heap_bytes();
         if let Some(earliest) = value.as_timed().map(Timed::earliest) {
+            self.has_had_timed = true;
             self.look_again_by(Hash::of(&self.records.get(place).key), earliest);
         }
         result
@@ -105,6 +107,7 @@ impl Database {
     /// Adds a key that is absent.
     pub(super) fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
         if let Some(timed) = value.as_timed() {
+            self.has_had_timed = true;
             self.look_again_by(Hash::of(key), timed.earliest());
         }
         let deadline = self.schedule(key, deadline);

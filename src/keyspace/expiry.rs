@@ -1,6 +1,8 @@
 //! Removing what has expired: when its key is next used, or else in the background.
 
-use super::{DATABASES, Keyspace, Millis, Reason};
+use std::mem;
+
+use super::{DATABASES, Keyspace, Millis, Reason, Record};
 use crate::collections::Place;
 
 /// About half a millisecond of looking for expired keys, in records examined.
@@ -15,9 +17,19 @@ pub enum Expiry {
     Removes,
     /// While writes are replayed, which say themselves what expired when.
     Waits,
+    /// On a replica, whose primary removes it.
+    Hides,
 }
 
 impl Keyspace {
+    /// Returns what it was.
+    pub fn set_expiry(&mut self, expiry: Expiry) -> Expiry {
+        if !self.views.is_empty() {
+            self.views.clear();
+        }
+        mem::replace(&mut self.expiry, expiry)
+    }
+
     /// Deadlines before this have passed.
     #[inline]
     fn horizon(&self) -> Millis {
@@ -47,8 +59,35 @@ impl Keyspace {
     pub(super) fn find(&mut self, key: &[u8]) -> Option<Place> {
         let place = self.database().find(key)?;
         if self.database().records().get(place).next_deadline() < self.horizon() {
-            return self.expire(place, key, &mut { usize::MAX });
+            return match self.expiry {
+                Expiry::Hides => self.hide(place, key),
+                _ => self.expire(place, key, &mut { usize::MAX }),
+            };
         }
+        Some(place)
+    }
+
+    /// What a read sees of the record that [`Self::find`] has found.
+    #[inline]
+    pub(super) fn visible(&self, place: Place) -> Option<&Record> {
+        let record = self.database().records().get(place);
+        if self.expiry != Expiry::Hides || record.next_deadline() >= self.now {
+            return Some(record);
+        }
+        self.views
+            .get(&(self.selected, record.key[..].into()))
+            .filter(|_| !record.has_expired(self.now))
+    }
+
+    /// Like [`Self::expire`], but takes the expired members out of a copy.
+    #[cold]
+    fn hide(&mut self, place: Place, key: &[u8]) -> Option<Place> {
+        let record = self.databases[self.selected].records().get(place);
+        if record.has_expired(self.now) {
+            return None;
+        }
+        let view = self.views.entry((self.selected, key.into())).or_insert_with(|| record.clone());
+        view.value.take_expired(self.now, usize::MAX);
         Some(place)
     }
 

@@ -9,6 +9,7 @@ mod observers;
 mod timed;
 mod value;
 
+use std::collections::HashMap;
 use std::mem;
 
 pub use boards::{Board, BoardError, Boards, Definition};
@@ -63,7 +64,9 @@ pub struct Keyspace {
     boards: Boards,
     pub selected: usize,
     pub now: Millis,
-    pub expiry: Expiry,
+    expiry: Expiry,
+    /// On a replica, sorted sets without their expired members. Any write makes them stale.
+    views: HashMap<FullKey, Record>,
     /// Collected only if there is a list.
     pub removals: Option<Vec<Removal>>,
     pub rng: fastrand::Rng,
@@ -103,6 +106,11 @@ impl Keyspace {
         self.databases.iter().map(Database::heap_bytes).sum()
     }
 
+    /// Whether it may have boards, or members with deadlines.
+    pub fn may_differ_from_redis(&self) -> bool {
+        !self.boards.definitions().is_empty() || self.databases.iter().any(|it| it.has_had_timed)
+    }
+
     /// A copy that shares its memory with the original until either is changed.
     pub fn snapshot(&self) -> Vec<Database> {
         self.databases.to_vec()
@@ -115,6 +123,7 @@ impl Keyspace {
             self.databases[database] = mem::take(&mut other.databases[database]);
             self.observers.touch_all(database, |key| self.databases[database].peek(key).is_some());
         }
+        self.views.clear();
         self.boards = other.boards;
         self.changes += 1;
     }
@@ -154,7 +163,7 @@ impl Keyspace {
     pub fn record(&mut self, key: &[u8]) -> Option<&Record> {
         let place = self.find(key);
         *if place.is_some() { &mut self.counters.hits } else { &mut self.counters.misses } += 1;
-        place.map(|place| self.database().records().get(place))
+        self.visible(place?)
     }
 
     /// The collection at `key`, which is empty if the key is missing.
@@ -168,8 +177,8 @@ impl Keyspace {
         for key in keys {
             self.record(key);
         }
-        let database = self.database();
-        keys.iter().map(|key| database.peek(key))
+        let keyspace = &*self;
+        keys.iter().map(|key| Some(&keyspace.visible(keyspace.database().find(key)?)?.value))
     }
 
     /// Lets `edit` change the collection at `key`, which is empty if the key is missing. `edit`
@@ -244,7 +253,7 @@ impl Keyspace {
 
     fn free(&mut self, value: Value) {
         if value.is_slow_to_free() {
-            self.garbage.push(Box::new(value));
+            self.free_later(Box::new(value));
         }
     }
 
@@ -253,7 +262,7 @@ impl Keyspace {
         self.observers.touch_all(database, |key| flushed.peek(key).is_some());
         if !flushed.records().is_empty() {
             self.changes += flushed.records().len() as u64;
-            self.garbage.push(Box::new(flushed));
+            self.free_later(Box::new(flushed));
         }
     }
 
@@ -290,6 +299,10 @@ impl Keyspace {
         let live =
             picks.map(|place| records.get(place)).find(|record| !record.has_expired(self.now));
         live.or_else(|| self.iter().next())
+    }
+
+    pub fn free_later(&mut self, garbage: Garbage) {
+        self.garbage.push(garbage);
     }
 
     pub fn take_garbage(&mut self) -> Vec<Garbage> {

@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io;
-use std::mem;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker, ready};
@@ -19,6 +18,7 @@ use tracing::{debug, warn};
 use super::listen::Stream;
 use super::outbox::Outbox;
 use super::service::Shared;
+use super::transfer;
 use crate::engine::{Buffers, ClientId, Host, Link, Next, Peer, Receipt};
 use crate::storage::Verdict;
 
@@ -108,6 +108,9 @@ impl Connection {
             if let Some((replies, receipt)) = self.held.take() {
                 self.release(replies, receipt).await;
             }
+            if self.next == Next::Snapshot {
+                self.send_snapshot().await?;
+            }
             if self.next == Next::AnotherTurn {
                 poll_fn(|context| Poll::Ready(self.send(context))).await?;
                 task::yield_now().await;
@@ -141,25 +144,56 @@ impl Connection {
     /// Queues replies once the log has all that they depend on.
     async fn release(&mut self, replies: Vec<u8>, receipt: Receipt) {
         let Some(keeper) = &self.shared.keeper else { return };
-        // The other connections that are ready go first, so that one write to the log serves all.
-        let mut has_yielded = false;
-        let verdict = poll_fn(|context| match keeper.verdict(receipt) {
-            Verdict::Wait if !mem::replace(&mut has_yielded, true) => {
-                context.waker().wake_by_ref();
-                Poll::Pending
-            }
-            Verdict::Wait => match keeper.commit(&self.shared, receipt, context.waker()) {
-                Verdict::Wait => Poll::Pending,
-                verdict => Poll::Ready(verdict),
-            },
-            verdict => Poll::Ready(verdict),
-        });
-        match verdict.await {
+        match keeper.decide(&self.shared, receipt).await {
             Verdict::Refuse(cause) => {
                 self.output.push(self.shared.engine.borrow_mut().retract(self.id, &replies, cause));
             }
             _ => self.output.push(replies),
         }
+    }
+
+    async fn send_snapshot(&mut self) -> io::Result<()> {
+        let mut seconds_left = self.shared.engine.borrow().config().repl_sync_delay;
+        let mut pieces = loop {
+            if seconds_left == 0 {
+                let engine = &mut *self.shared.engine.borrow_mut();
+                if let Some(transfer) = engine.begin_transfer(self.id) {
+                    break transfer::start(engine, transfer);
+                }
+            }
+            // An empty line tells the replica that we are alive.
+            self.flush(b"\n".into()).await?;
+            time::sleep(Duration::from_secs(1)).await;
+            seconds_left = seconds_left.saturating_sub(1);
+        };
+        while let Some(piece) = pieces.recv().await {
+            self.flush(piece).await?;
+        }
+        self.shared.engine.borrow_mut().end_transfer(self.id);
+        self.next = Next::AnotherTurn;
+        Ok(())
+    }
+
+    /// Sends all output and these bytes, unless the replica is dropped or stalls first.
+    async fn flush(&mut self, bytes: Vec<u8>) -> io::Result<()> {
+        self.output.push(bytes);
+        let patience =
+            Duration::from_secs(self.shared.engine.borrow().config().repl_timeout.into());
+        let flushed = poll_fn(|context| {
+            self.line.is_woken.set(false);
+            self.send(context)?;
+            if !self.check_in() || self.shared.is_stopping.get() {
+                return Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into()));
+            }
+            if self.output.is_empty() { Poll::Ready(Ok(())) } else { Poll::Pending }
+        });
+        time::timeout(patience, flushed).await?
+    }
+
+    /// Returns whether the connection may stay open.
+    fn check_in(&self) -> bool {
+        let buffers = Buffers { input: self.input.len(), output: self.output.len() };
+        self.shared.engine.borrow_mut().check_in(self.id, buffers)
     }
 
     /// Writes and reads until the client can take a turn (true), or is finished (false).
@@ -171,18 +205,18 @@ impl Connection {
         }
         self.input_ended |= self.shared.is_stopping.get();
         loop {
-            let buffers = Buffers { input: self.input.len(), output: self.output.len() };
-            if !self.shared.engine.borrow_mut().check_in(self.id, buffers) {
+            if !self.check_in() {
                 return Poll::Ready(Ok(false));
             }
-            let is_paused = buffers.output >= buffers.input.clamp(OUTPUT_PAUSE.0, OUTPUT_PAUSE.1);
+            let is_paused =
+                self.output.len() >= self.input.len().clamp(OUTPUT_PAUSE.0, OUTPUT_PAUSE.1);
             if self.next == Next::AnotherTurn && !is_paused {
                 return Poll::Ready(Ok(true));
             }
             if self.output.is_empty() && (self.input_ended || self.next == Next::Close) {
                 return Poll::Ready(Ok(false));
             }
-            if is_paused && buffers.input >= PAUSED_INPUT {
+            if is_paused && self.input.len() >= PAUSED_INPUT {
                 let stall = self.stall.get_or_insert_with(|| Box::pin(time::sleep(STALL)));
                 ready!(stall.as_mut().poll(context));
                 warn!("dropped a client that sends commands and reads no replies");

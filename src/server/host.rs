@@ -12,14 +12,22 @@ pub struct System {
     /// The processor's own counter, which is several times cheaper to read than the system's clock.
     clock: quanta::Clock,
     origin: u64,
+    /// For the keeper, and for the link to the primary.
     pub attention: Notify,
+    pub relink: Notify,
     pub shutdown: Notify,
 }
 
 impl System {
     pub fn new() -> Self {
         let clock = quanta::Clock::new();
-        Self { origin: clock.raw(), clock, attention: Notify::new(), shutdown: Notify::new() }
+        Self {
+            origin: clock.raw(),
+            clock,
+            attention: Notify::new(),
+            relink: Notify::new(),
+            shutdown: Notify::new(),
+        }
     }
 }
 
@@ -44,6 +52,7 @@ impl Host for System {
 
     fn attend(&self) {
         self.attention.notify_one();
+        self.relink.notify_one();
     }
 
     fn shut_down(&self) {

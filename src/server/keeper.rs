@@ -1,9 +1,10 @@
 //! Runs storage's jobs on other threads, and tells connections when their replies may leave.
 
 use std::cell::{Cell, RefCell};
-use std::panic;
-use std::task::Waker;
+use std::future::poll_fn;
+use std::task::{Poll, Waker};
 use std::time::Duration;
+use std::{mem, panic};
 
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -40,15 +41,31 @@ impl Keeper {
         self.storage.borrow().verdict(receipt)
     }
 
-    /// Logs the journal now. If the verdict is still to wait, `waker` is woken when that changes.
-    pub fn commit(&self, shared: &Shared, receipt: Receipt, waker: &Waker) -> Verdict {
-        self.storage.borrow_mut().commit(&mut shared.engine.borrow_mut());
-        let verdict = self.verdict(receipt);
-        if let Verdict::Wait = verdict {
-            self.waiting.borrow_mut().push((receipt, waker.clone()));
-            shared.host.attention.notify_one();
-        }
-        verdict
+    /// Appends the journal to the log.
+    pub fn log(&self, engine: &mut Engine) {
+        self.storage.borrow_mut().commit(engine);
+    }
+
+    /// Waits until the verdict is not to wait.
+    pub async fn decide(&self, shared: &Shared, receipt: Receipt) -> Verdict {
+        let mut has_yielded = false;
+        poll_fn(|context| {
+            if let Verdict::Wait = self.verdict(receipt) {
+                // Other connections that are ready go first, so that one write to the log serves all.
+                if !mem::replace(&mut has_yielded, true) {
+                    context.waker().wake_by_ref();
+                    return Poll::Pending;
+                }
+                self.log(&mut shared.engine.borrow_mut());
+            }
+            let verdict @ (Verdict::Send | Verdict::Refuse(_)) = self.verdict(receipt) else {
+                self.waiting.borrow_mut().push((receipt, context.waker().clone()));
+                shared.host.attention.notify_one();
+                return Poll::Pending;
+            };
+            Poll::Ready(verdict)
+        })
+        .await
     }
 
     fn wake_decided(&self) {

@@ -10,7 +10,7 @@ use std::{fmt, io};
 
 use socket2::{Domain, SockAddr, SockRef, Socket, TcpKeepalive, Type};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, UnixListener};
+use tokio::net::{TcpListener, TcpStream, UnixListener};
 
 use super::Cause;
 use crate::Config;
@@ -118,27 +118,37 @@ pub enum Acceptor {
 
 impl Acceptor {
     pub async fn accept(&self) -> io::Result<(Box<dyn Stream>, Peer)> {
-        let (stream, address, local_address): (Box<dyn Stream>, _, _) = match self {
+        match self {
             Self::Tcp(listener) => {
                 let (stream, from) = listener.accept().await?;
                 stream.set_nodelay(true)?;
-                let local = stream.local_addr()?;
-                (Box::new(stream), from.to_string(), local.to_string())
+                let peer = tcp_peer(&stream, from)?;
+                Ok((Box::new(stream), peer))
             }
             Self::Unix(listener, path) => {
-                let address = format!("{}:0", path.display());
-                (Box::new(listener.accept().await?.0), address.clone(), address)
+                let stream = listener.accept().await?.0;
+                let address: Box<str> = format!("{}:0", path.display()).into();
+                let peer = Peer {
+                    local_address: address.clone(),
+                    address,
+                    descriptor: stream.as_raw_fd(),
+                    is_unix: true,
+                    is_remote: false,
+                };
+                Ok((Box::new(stream), peer))
             }
-        };
-        let peer = Peer {
-            is_remote: address.parse().is_ok_and(|from: SocketAddr| !from.ip().is_loopback()),
-            address: address.into(),
-            local_address: local_address.into(),
-            descriptor: stream.as_fd().as_raw_fd(),
-            is_unix: matches!(self, Self::Unix(..)),
-        };
-        Ok((stream, peer))
+        }
     }
+}
+
+pub fn tcp_peer(stream: &TcpStream, address: SocketAddr) -> io::Result<Peer> {
+    Ok(Peer {
+        address: address.to_string().into(),
+        local_address: stream.local_addr()?.to_string().into(),
+        descriptor: stream.as_raw_fd(),
+        is_unix: false,
+        is_remote: !address.ip().is_loopback(),
+    })
 }
 
 /// Has the system find out when the other side has vanished, within about twice `seconds`.

@@ -1,11 +1,14 @@
 //! tokio: the listener, connections, timers and signals. It doesn't know what a command means.
 
 mod connection;
+mod follower;
+mod handshake;
 mod host;
 mod keeper;
 mod listen;
 mod outbox;
 mod service;
+mod transfer;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;

@@ -13,7 +13,7 @@ use tracing::{debug, info, warn};
 use super::host::System;
 use super::keeper::Keeper;
 use super::listen::{self, Acceptor, Listener, Stream};
-use super::{Bound, Cause, connection};
+use super::{Bound, Cause, connection, follower};
 use crate::engine::{Engine, Peer};
 
 const MAINTENANCE_INTERVAL: Duration = Duration::from_millis(100);
@@ -94,7 +94,7 @@ async fn serve_clients(
         }
         ready()?;
         info!("zsetd {} is ready on {}", env!("CARGO_PKG_VERSION"), endpoints.join(", "));
-        maintain(shared).await
+        tokio::join!(maintain(shared), follower::run(shared)).0
     };
     tokio::select! {
         () = stop => {}

@@ -141,7 +141,7 @@ impl Storage {
     }
 
     /// Freeing a large file takes time, so that is a job too.
-    fn clean_up(&mut self) {
+    pub(super) fn clean_up(&mut self) {
         let (disk, next) =
             (Arc::clone(&self.disk), self.log.as_mut().and_then(|log| log.next.take()));
         self.ready.push(job(

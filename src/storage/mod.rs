@@ -14,6 +14,7 @@ mod origin;
 mod record;
 mod recovery;
 mod redis_log;
+mod replacement;
 mod snapshot;
 mod start;
 
@@ -23,11 +24,11 @@ use std::sync::Arc;
 use compaction::Compaction;
 use disk::Cancel;
 pub use disk::{Disk, File, Folder};
-pub use error::Error;
+pub use error::{Error, Fault};
 use log::Log;
 use origin::Origin;
 use recovery::{Failure, Loss};
-use snapshot::Snapshot;
+pub use snapshot::{Loading, Snapshot};
 
 use crate::config::Fsync;
 use crate::engine::{Engine, Receipt};
@@ -132,6 +133,7 @@ impl Storage {
             self.acknowledge(engine);
             if !self.cancel.is_set() {
                 self.plan_recovery(engine);
+                self.plan_replacement(engine);
                 self.plan_compaction(engine);
                 self.plan_dump(engine);
             }

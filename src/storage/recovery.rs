@@ -103,6 +103,7 @@ impl Storage {
         if let Some(loss) = self.losses.last_mut() {
             loss.undone_up_to = Some(engine.journal.mark());
         }
+        engine.forget_history();
         engine.journal.discard();
         log.skip_to(engine.journal.mark());
     }

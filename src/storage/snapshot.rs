@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Write};
 use super::error::Fault;
 use super::origin::Origin;
 use crate::engine::{Replay, ReplayError};
+use crate::integer::parse_integer;
 use crate::keyspace::{
     BoardError, Boards, DATABASES, Database, Definition, Expiry, Keyspace, Millis,
 };
@@ -12,30 +13,37 @@ use crate::rdb::{Item, Reader, Writer};
 use crate::resp::{decode_request, encode_request};
 
 const BOARDS_NOTE: &str = "zsetd-boards";
+/// The database that a primary's stream has selected where the snapshot ends.
+const STREAM_NOTE: &str = "repl-stream-db";
 
 /// The data at one moment, for another thread to write.
+#[derive(Clone)]
 pub struct Snapshot {
     databases: Vec<Database>,
     boards: Boards,
-    origin: Origin,
+    notes: Vec<(&'static str, String)>,
     taken_at: Millis,
 }
 
 impl Snapshot {
-    pub fn of(keyspace: &Keyspace, origin: &Origin, now: Millis) -> Self {
-        Self {
-            databases: keyspace.snapshot(),
-            boards: keyspace.boards().clone(),
-            origin: origin.clone(),
-            taken_at: now,
-        }
+    pub(super) fn of(keyspace: &Keyspace, origin: &Origin, now: Millis) -> Self {
+        Self::with_notes(keyspace, origin.notes().into(), now)
+    }
+
+    pub fn for_replica(keyspace: &Keyspace, stream_database: usize, now: Millis) -> Self {
+        Self::with_notes(keyspace, vec![(STREAM_NOTE, stream_database.to_string())], now)
+    }
+
+    fn with_notes(keyspace: &Keyspace, notes: Vec<(&'static str, String)>, now: Millis) -> Self {
+        let (databases, boards) = (keyspace.snapshot(), keyspace.boards().clone());
+        Self { databases, boards, notes, taken_at: now }
     }
 
     pub fn write<W: Write>(self, output: W) -> io::Result<W> {
         let mut writer = Writer::new(output);
         writer.note("zsetd-ver", env!("CARGO_PKG_VERSION").as_bytes())?;
         writer.note("ctime", (self.taken_at / 1000).to_string().as_bytes())?;
-        for (name, value) in self.origin.notes() {
+        for (name, value) in self.notes {
             writer.note(name, value.as_bytes())?;
         }
         let definitions: Vec<_> =
@@ -57,7 +65,7 @@ impl Snapshot {
     }
 }
 
-/// A keyspace that is being filled from files, away from the server's thread.
+/// A keyspace that is being filled from files or from a primary, away from the server's thread.
 pub struct Loading {
     pub keyspace: Keyspace,
     pub replay: Replay,
@@ -68,7 +76,7 @@ pub struct Loading {
 impl Loading {
     pub fn new(skips_unsupported: bool) -> Self {
         let mut keyspace = Keyspace::default();
-        keyspace.expiry = Expiry::Waits;
+        keyspace.set_expiry(Expiry::Waits);
         Self { keyspace, replay: Replay::new(skips_unsupported), has_whole_base: false }
     }
 
@@ -81,6 +89,10 @@ impl Loading {
                     let words = decode_request(&mut &value[..]).ok_or(BoardError::Syntax)?;
                     self.keyspace.set_boards(Boards::new(Definition::parse_all(&words)?));
                     reader.keeps_tie_order = true;
+                }
+                Item::Note { name, value } if name == STREAM_NOTE.as_bytes() => {
+                    self.select(parse_integer(&value).map_or(0, |index| index.max(0) as usize))?;
+                    self.replay.database = self.keyspace.selected;
                 }
                 Item::Note { .. } => {}
                 Item::Key { database, key, value, deadline } => {

@@ -74,7 +74,7 @@ impl Storage {
         state.saved_changes = engine.keyspace.changes();
         (self.origin, self.has_redis_dump) = (loaded.origin, loaded.has_redis_dump);
         self.log = loaded.log.map(|file| Log::new(file, true, engine.journal.mark()));
-        engine.set_journaling(self.log.is_some());
+        engine.set_logging(self.log.is_some());
         engine.define_configured_boards();
         if self.log.is_none() {
             warn_of_no_log(engine.config());
@@ -103,7 +103,7 @@ impl Storage {
         let interim = self.disk.lock(false).and_then(|()| self.disk.create(INTERIM_LOG));
         match interim.and_then(|file| self.disk.remove(INTERIM_LOG).map(|()| file)) {
             Ok(file) => {
-                engine.set_journaling(true);
+                engine.set_logging(true);
                 let file = LogFile::reopened(file, Extent { base: 0, records: 0 });
                 self.log = Some(Log::new(file, false, engine.journal.mark()));
                 engine.persistence.log_failure = None;
@@ -120,7 +120,7 @@ impl Storage {
     /// and its dump.
     fn leave_log(&mut self, engine: &mut Engine) {
         let Some(log) = self.log.take() else { return };
-        engine.set_journaling(false);
+        engine.set_logging(false);
         (self.failure, engine.persistence.log_failure) = (None, None);
         engine.persistence.compaction.is_wanted = false;
         if log.is_installed {

@@ -63,7 +63,7 @@ fn commands() {
         let limits =
             [("maxmemory", "16mb"), ("script-memory-limit", "4mb"), ("lua-time-limit", "1")];
         let mut server = Simulation::with(&limits);
-        server.engine.set_journaling(rng.bool());
+        server.engine.set_logging(rng.bool());
         server.world.pace.set(100_000);
         let lines = [pick(rng, &dialogues).clone(), pick(rng, &dialogues).clone()].concat();
         for words in &lines {
@@ -71,7 +71,9 @@ fn commands() {
             let reply = server.send(client, &encode_words(&words));
             let shown: Vec<_> = words.iter().map(|word| word.escape_ascii().to_string()).collect();
             match server.client(client).next {
-                Next::Busy | Next::Close | Next::Wait(_) => server.disconnect(client),
+                Next::Busy | Next::Close | Next::Wait(_) | Next::Snapshot => {
+                    server.disconnect(client)
+                }
                 _ => assert!(is_whole_replies(&reply), "{shown:?}: {}", reply.escape_ascii()),
             }
             server.wait(rng.i64(..) & 0x3ff);

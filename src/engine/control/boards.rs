@@ -13,8 +13,11 @@ controls! {
 }
 
 impl Engine {
-    /// As if by ZBOARD DEFINE, so they are stored with the data.
+    /// As if by ZBOARD DEFINE, so they are stored with the data. A replica has its primary's.
     pub fn define_configured_boards(&mut self) {
+        if self.is_replica() {
+            return;
+        }
         for definition in self.config.boards.clone() {
             let words = ["ZBOARD", "DEFINE"].map(Vec::from).into_iter().chain(definition.words());
             match self.keyspace.define_board(definition) {

@@ -17,7 +17,7 @@ controls! {
 }
 
 /// Labels appear in space-separated listings, so they hold only visible ASCII.
-fn label(what: &[u8], value: Arg) -> Result<Box<str>> {
+pub fn label(what: &[u8], value: Arg) -> Result<Box<str>> {
     if !value.iter().all(u8::is_ascii_graphic) {
         return Err(Error::UnprintableLabel(quoted(what)));
     }

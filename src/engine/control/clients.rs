@@ -29,7 +29,12 @@ enum Kind {
 
 impl Kind {
     fn of(client: &Client) -> Self {
-        if client.subscriptions.count() > 0 { Self::Subscriber } else { Self::Normal }
+        match client.subscriptions.count() {
+            _ if client.is_primary => Self::Primary,
+            _ if client.is_replica() => Self::Replica,
+            0 => Self::Normal,
+            _ => Self::Subscriber,
+        }
     }
 
     fn parse(args: &mut Args) -> Result<Self> {
@@ -47,6 +52,8 @@ impl Kind {
 fn flags(client: &Client) -> String {
     let all = [
         ('O', client.is_monitor),
+        ('S', client.is_replica()),
+        ('M', client.is_primary),
         ('P', Kind::of(client) == Kind::Subscriber),
         ('x', client.transaction.is_some()),
         ('b', client.waiting.is_some()),

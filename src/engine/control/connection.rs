@@ -91,6 +91,7 @@ fn hello(engine: &mut Engine, mut args: Args) -> Result {
     if let Some((user, password)) = credentials {
         log_in(engine, user, password)?;
     }
+    let role = if engine.is_replica() { "replica" } else { "master" };
     let client = engine.client();
     if !client.authenticated {
         return Err(Error::HelloNoAuth);
@@ -107,7 +108,7 @@ fn hello(engine: &mut Engine, mut args: Args) -> Result {
     reply.field("proto").integer(protocol as i64);
     reply.field("id").integer(client.serial as i64);
     reply.field("mode").bulk("standalone");
-    reply.field("role").bulk("master");
+    reply.field("role").bulk(role);
     reply.field("modules").array(0);
     Ok(())
 }

@@ -39,7 +39,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("Memory", memory),
     ("Persistence", super::persistence::report),
     ("Stats", stats),
-    ("Replication", |_, report| report.field("role", "master")),
+    ("Replication", super::replication::report),
     ("CPU", cpu),
     ("Commandstats", commands),
     ("Errorstats", errors),
@@ -83,7 +83,7 @@ fn server(engine: &Engine, report: &mut Report) {
 fn clients(engine: &Engine, report: &mut Report) {
     let count =
         |test: fn(&Client) -> bool| engine.clients.iter().filter(|(_, it)| test(it)).count();
-    report.field("connected_clients", count(|_| true));
+    report.field("connected_clients", count(|client| !client.is_replica()));
     report.field("maxclients", engine.config.maxclients);
     report.field("blocked_clients", count(|client| client.waiting.is_some()));
     report.field("pubsub_clients", count(|client| client.subscriptions.count() > 0));
@@ -115,6 +115,9 @@ fn stats(engine: &Engine, report: &mut Report) {
     report.field("total_net_input_bytes", stats.input_bytes);
     report.field("total_net_output_bytes", stats.output_bytes);
     report.field("rejected_connections", stats.rejected_connections);
+    report.field("sync_full", stats.full_syncs);
+    report.field("sync_partial_ok", stats.partial_syncs);
+    report.field("sync_partial_err", stats.refused_partial_syncs);
     report.field("expired_keys", counters.expired);
     report.field("expired_subkeys", counters.expired_members);
     report.field("evicted_keys", 0);

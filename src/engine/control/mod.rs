@@ -11,6 +11,7 @@ mod inspect;
 mod monitor;
 mod persistence;
 mod pubsub;
+mod replication;
 mod scripting;
 mod server;
 mod settings;
@@ -44,6 +45,7 @@ pub const FAMILIES: &[Family<Control>] = &[
     slow_log::FAMILY,
     monitor::FAMILY,
     persistence::FAMILY,
+    replication::FAMILY,
     server::FAMILY,
 ];
 

@@ -103,32 +103,9 @@ fn unsubscribe<const KIND: usize>(engine: &mut Engine, args: Args) -> Result {
 
 fn publish(engine: &mut Engine, mut args: Args) -> Result {
     let (channel, message) = (args.required()?, args.required()?);
-    let [channels, patterns] = &engine.channels.0;
-    let exact = channels.get(channel).map(|listeners| (None, listeners));
-    let matching = patterns.iter().filter(|(pattern, _)| glob::matches(pattern, channel));
-    let audiences: Vec<(Option<Name>, Vec<ClientId>)> = exact
-        .into_iter()
-        .chain(matching.map(|(pattern, listeners)| (Some(pattern.clone()), listeners)))
-        .map(|(pattern, listeners)| (pattern, listeners.iter().copied().collect()))
-        .collect();
-
-    for (pattern, listeners) in &audiences {
-        let words: &[Arg] = match pattern {
-            None => &[b"message", channel, message],
-            Some(pattern) => &[b"pmessage", pattern, channel, message],
-        };
-        let [resp2, resp3] = [Protocol::Resp2, Protocol::Resp3].map(|protocol| {
-            let mut push = Reply::speaking(protocol);
-            push.push(words.len());
-            words.iter().for_each(|word| push.bulk(word));
-            push.take()
-        });
-        for &id in listeners {
-            let speaks_resp3 = engine.clients[id].protocol() == Protocol::Resp3;
-            engine.deliver(id, if speaks_resp3 { &resp3 } else { &resp2 });
-        }
-    }
-    engine.reply().count(audiences.iter().map(|(_, listeners)| listeners.len()).sum());
+    engine.tell_replicas(&[b"PUBLISH", channel, message]);
+    let listeners = engine.publish(channel, message);
+    engine.reply().count(listeners);
     Ok(())
 }
 
@@ -160,6 +137,36 @@ fn count_patterns(engine: &mut Engine, _: Args) -> Result {
 }
 
 impl Engine {
+    /// Returns how many got the message.
+    pub(in crate::engine) fn publish(&mut self, channel: Arg, message: Arg) -> usize {
+        let [channels, patterns] = &self.channels.0;
+        let exact = channels.get(channel).map(|listeners| (None, listeners));
+        let matching = patterns.iter().filter(|(pattern, _)| glob::matches(pattern, channel));
+        let audiences: Vec<(Option<Name>, Vec<ClientId>)> = exact
+            .into_iter()
+            .chain(matching.map(|(pattern, listeners)| (Some(pattern.clone()), listeners)))
+            .map(|(pattern, listeners)| (pattern, listeners.iter().copied().collect()))
+            .collect();
+
+        for (pattern, listeners) in &audiences {
+            let words: &[Arg] = match pattern {
+                None => &[b"message", channel, message],
+                Some(pattern) => &[b"pmessage", pattern, channel, message],
+            };
+            let [resp2, resp3] = [Protocol::Resp2, Protocol::Resp3].map(|protocol| {
+                let mut push = Reply::speaking(protocol);
+                push.push(words.len());
+                words.iter().for_each(|word| push.bulk(word));
+                push.take()
+            });
+            for &id in listeners {
+                let speaks_resp3 = self.clients[id].protocol() == Protocol::Resp3;
+                self.deliver(id, if speaks_resp3 { &resp3 } else { &resp2 });
+            }
+        }
+        audiences.iter().map(|(_, listeners)| listeners.len()).sum()
+    }
+
     fn leave(&mut self, id: ClientId, kind: usize, name: &[u8]) {
         self.clients[id].subscriptions.0[kind].remove(name);
         if let Some(listeners) = self.channels.0[kind].get_mut(name)
