@@ -1,5 +1,6 @@
 //! The engine alone: no sockets, no files and no real clock.
 
+mod examples;
 mod expiry;
 mod geo;
 mod hashes;

@@ -9,6 +9,7 @@
   <properties>
     <jedis.version>8.0.2</jedis.version>
     <excluded.test>none</excluded.test>
+    <excluded.raw.test>none</excluded.raw.test>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
@@ -53,6 +54,7 @@
           </compilerArgs>
           <testExcludes>
             <testExclude>${excluded.test}</testExclude>
+            <testExclude>${excluded.raw.test}</testExclude>
           </testExcludes>
         </configuration>
       </plugin>
@@ -68,7 +70,7 @@
     </plugins>
   </build>
 
-  <!-- These releases have neither RedisClient nor RESP3. -->
+  <!-- These releases have neither RedisClient nor RESP3, and 2.9 has no public sendCommand. -->
   <profiles>
     <profile>
       <id>jedis-2</id>
@@ -80,6 +82,7 @@
       </activation>
       <properties>
         <excluded.test>**/RedisClientTest.java</excluded.test>
+        <excluded.raw.test>**/SendCommandTest.java</excluded.raw.test>
       </properties>
     </profile>
     <profile>
