@@ -62,7 +62,8 @@ fn a_client_that_never_reads_costs_under_100_mib() {
         greedy.peek(&mut [0]).unwrap();
         // Each of these round trips lets the greedy client take a turn, if it may.
         let peak = (0..500).map(|_| resident_mib(&mut client)).max().unwrap();
-        assert!(peak < before + 100, "{before} MiB became {peak} for {requests:.40}");
+        println!("{before} MiB became {peak} for {:?}", &requests[..requests.len().min(40)]);
+        assert!(peak < before + 100);
     }
 }
 
@@ -118,4 +119,70 @@ fn running_out_of_file_descriptors_only_delays_new_clients() {
     assert_eq!(client.incr("visits", 1), Ok(1));
     drop(crowd);
     expect(&mut late, ":2\r\n");
+}
+
+/// All that the server sends before it closes the connection.
+fn last_words(mut stream: TcpStream) -> String {
+    let mut text = String::new();
+    stream.read_to_string(&mut text).unwrap();
+    text
+}
+
+#[test]
+fn a_client_beyond_maxclients_is_told_so_until_another_leaves() {
+    let server = Zsetd::start(zsetd().args(["--maxclients", "1"]));
+    let mut first = connect(&server);
+    assert_eq!(last_words(connect(&server)), "-ERR max number of clients reached\r\n");
+    first.write_all(b"QUIT\n").unwrap();
+    first.shutdown(Shutdown::Write).unwrap();
+    assert_eq!(last_words(first), "+OK\r\n");
+    // The server notices the first one's departure a moment later.
+    assert!((0..1000).any(|_| {
+        let mut next = connect(&server);
+        next.write_all(b"QUIT\n").unwrap();
+        last_words(next) == "+OK\r\n"
+    }));
+}
+
+#[test]
+fn an_http_request_is_dropped_without_a_reply() {
+    let mut server = Zsetd::start(&mut zsetd());
+    let mut browser = connect(&server);
+    browser.write_all(b"POST / HTTP/1.1\r\nHost: localhost\r\n\r\nSET k 1\r\n").unwrap();
+    assert_eq!(last_words(browser), "");
+    server.await_log("it sent an HTTP request");
+    assert_eq!(server.connect().exists("k"), Ok(false));
+}
+
+#[test]
+fn pending_input_is_limited_and_includes_the_multi_queue() {
+    let queue = format!("MULTI\n{}EXEC\n", format!("SET k {}\n", "x".repeat(10_000)).repeat(150));
+    let unfinished = format!("*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$9000000\r\n{}", "x".repeat(1_500_000));
+    let server = Zsetd::start(zsetd().args(["--client-query-buffer-limit", "1mb"]));
+    for requests in [queue, unfinished] {
+        let mut stream = connect(&server);
+        stream.write_all(requests.as_bytes()).unwrap();
+        let replies = last_words(stream);
+        assert!(replies.ends_with("see client-query-buffer-limit\r\n"), "{replies}");
+        assert_eq!(server.connect().exists("k"), Ok(false));
+    }
+}
+
+#[test]
+fn a_slow_subscriber_or_monitor_is_dropped_at_its_limit() {
+    for (request, reply) in [("SUBSCRIBE news\n", "*3\r\n"), ("MONITOR\n", "+OK\r\n")] {
+        let server = Zsetd::start(&mut zsetd());
+        let (mut slow, mut client) = (connect(&server), server.connect());
+        slow.write_all(request.as_bytes()).unwrap();
+        expect(&mut slow, reply);
+        let message = "x".repeat(1 << 20);
+        let sent_mib = (1..100).find(|_| {
+            let () = client.publish("news", &message).unwrap();
+            let stats: redis::InfoDict = redis::cmd("INFO").query(&mut client).unwrap();
+            stats.get("client_output_buffer_limit_disconnections") == Some(1)
+        });
+        // The sockets hold some too.
+        assert!(matches!(sent_mib, Some(32..)), "{request}: {sent_mib:?}");
+        assert!(last_words(slow).len() < 32 << 20);
+    }
 }

@@ -5,6 +5,7 @@ mod blocking;
 mod client;
 mod control;
 mod error;
+mod foreign;
 mod gate;
 mod host;
 mod journal;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::mem;
 
+use super::foreign::{created_type, equivalents, written_key};
 use super::journal::OWN_PREFIX;
 use super::registry::{Call, Handler, REGISTRY};
 use crate::command::{Arg, Args, Context, quoted};
@@ -32,17 +33,6 @@ pub struct Replay {
     database: usize,
     /// The commands since MULTI.
     unfinished: Option<Vec<u8>>,
-}
-
-/// Where Redis's commands that zsetd lacks have the key that they write, if not first.
-fn written_key<'a>(words: &[Arg<'a>]) -> Arg<'a> {
-    let at = match &*words[0].to_ascii_lowercase() {
-        b"bitop" | b"xgroup" | b"lmove" | b"rpoplpush" | b"msetex" => 2,
-        b"sort" => words.len() - 1,
-        b"function" => usize::MAX,
-        _ => 1,
-    };
-    words.get(at).copied().unwrap_or_default()
 }
 
 impl Replay {
@@ -87,7 +77,11 @@ impl Replay {
     fn execute(&mut self, keyspace: &mut Keyspace, words: &[Arg]) -> Result<(), ReplayError> {
         let command = || format!("what {} writes", quoted(words[0]).to_uppercase());
         let Ok(call) = REGISTRY.resolve(words) else {
-            return self.leave_out(keyspace, written_key(words), command());
+            let what = match created_type(words[0]) {
+                Some(kind) => format!("the type \"{kind}\""),
+                None => command(),
+            };
+            return self.translate(keyspace, words, what);
         };
         let Handler::Data(parse) = call.entry.handler else {
             return self.control(call.args());
@@ -99,10 +93,20 @@ impl Replay {
         let mut context = Context::new(keyspace, &mut unread);
         match parse(call.args()).and_then(|command| command.execute(&mut context)) {
             Ok(()) => Ok(()),
-            Err(error) => {
-                let what = format!("{} ({error})", command());
-                self.leave_out(keyspace, written_key(words), what)
-            }
+            Err(error) => self.translate(keyspace, words, format!("{} ({error})", command())),
+        }
+    }
+
+    /// Deals with a command that zsetd can't run as it stands.
+    fn translate(
+        &mut self,
+        keyspace: &mut Keyspace,
+        words: &[Arg],
+        what: String,
+    ) -> Result<(), ReplayError> {
+        match equivalents(words) {
+            Some(commands) => commands.iter().try_for_each(|words| self.execute(keyspace, words)),
+            None => self.leave_out(keyspace, written_key(words), what),
         }
     }
 

@@ -56,8 +56,9 @@ fn rebuild_log(
     if let Err(Fault::Io(error)) = data.read_log(BufReader::new(Cursor::new(&*log, 0, &cancel))) {
         return Err(error);
     }
+    let has_dump = disk.open(&config.dbfilename, false)?.is_some();
     // Part of a snapshot is no state that the data ever had, and must not outrank a whole dump.
-    if !data.has_whole_base && disk.open(&config.dbfilename, false)?.is_some() {
+    if !data.has_whole_base && has_dump {
         return Err(io::Error::other(format!(
             "the snapshot at its start is damaged, at offset {damaged_at}. Move the log away to \
              start from {dump}, or move {dump} away and repair again to keep part of the keys",
@@ -65,11 +66,18 @@ fn rebuild_log(
         )));
     }
     let original = keep_copy(disk, LOG, "damaged", &cancel)?;
+    // The dump may be from after the damage, and the next save would replace it.
+    let mut about_dump = String::new();
+    if has_dump {
+        let copy = disk.path(&keep_copy(disk, &config.dbfilename, "before-repair", &cancel)?);
+        about_dump = format!(". The dump may hold later writes, and is kept as {}", copy.display());
+    }
     let origin = Survey::of_formats(disk, config, &[Format::Dump, Format::RedisLog]);
     let origin = origin.map_err(io::Error::other)?.new_origin();
     create_log(disk, Snapshot::of(&data.keyspace, &origin, now), &cancel)?;
     Ok(format!(
-        "kept the {} keys from before offset {damaged_at}, and left out {} bytes; the original is {}",
+        "kept the {} keys from before offset {damaged_at}, and left out {} bytes; the original is \
+         {}{about_dump}",
         data.keyspace.len(),
         log.size()? - damaged_at,
         disk.path(&original).display()

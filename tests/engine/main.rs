@@ -8,6 +8,7 @@ mod manual;
 mod notation;
 mod operations;
 mod random;
+mod refusals;
 mod requests;
 mod scans;
 mod scripts;

@@ -1,12 +1,14 @@
 //! Logs that are cut, damaged or too new, and what `check` and `repair` make of them.
 
 use zsetd::Config;
+use zsetd::internal::Disk;
 use zsetd::internal::check::{check, repair};
 
 use crate::disk::{Memory, Outage};
 use crate::node::{Data, LOG, Node};
 use crate::simulation::START;
 
+const DUMP: &str = "dump.rdb";
 const FILE_HEADER_LEN: usize = 12;
 
 /// A log, with the data at the end of its snapshot and of each later record.
@@ -113,11 +115,49 @@ fn a_repair_can_be_cut_anywhere_and_keeps_earlier_originals() {
 }
 
 #[test]
+fn a_repair_does_not_put_part_of_a_snapshot_before_a_dump() {
+    let mut node = Node::fresh(&[]);
+    node.ask("ZADD z 1 a\nBGREWRITEAOF\nBGSAVE");
+    node.finish_jobs();
+    let (data, log, dump) = (node.data(), node.disk.get(LOG), node.disk.get(DUMP));
+    for at in FILE_HEADER_LEN..log.len() {
+        let damaged = flipped(&log, at);
+        let disk = disk_with(&damaged);
+        disk.put(DUMP, &dump);
+        let refusal = repair(&disk, &Config::ephemeral(), START).unwrap_err().to_string();
+        assert!(refusal.contains("Move the log away to start from dump.rdb"), "{refusal}");
+        assert_eq!((disk.get(LOG), disk.state().operations), (damaged, 0));
+        disk.remove(LOG).unwrap();
+        assert_eq!(Node::start(&disk, &[]).unwrap().data(), data);
+    }
+}
+
+#[test]
+fn a_repair_keeps_a_dump_that_may_hold_more() {
+    let mut node = Node::fresh(&[]);
+    let at = node.disk.get(LOG).len();
+    for command in ["SET a 1", "SET b 2", "BGSAVE"] {
+        node.ask(command);
+    }
+    node.finish_jobs();
+    let (disk, dump) = (disk_with(&flipped(&node.disk.get(LOG), at)), node.disk.get(DUMP));
+    disk.put(DUMP, &dump);
+    let report = repair(&disk, &Config::ephemeral(), START).unwrap();
+    assert!(report.ends_with("kept as data/dump.rdb.before-repair"), "{report}");
+
+    let mut node = Node::start(&disk, &[]).unwrap();
+    assert_eq!(node.ask("DBSIZE"), ":0");
+    node.ask("BGSAVE");
+    node.finish_jobs();
+    assert_eq!(disk.get("dump.rdb.before-repair"), dump);
+}
+
+#[test]
 fn a_foreign_or_later_format_is_refused_and_left_alone() {
     let (log, _) = sample();
     let mut later = log.clone();
-    later[8] = 2;
-    assert!(refusal(&disk_with(&later)).contains("its format is version 2"));
+    later[8] = 3;
+    assert!(refusal(&disk_with(&later)).contains("its format is version 3"));
     for log in (0..FILE_HEADER_LEN).map(|at| flipped(&log, at)).chain([later]) {
         let disk = disk_with(&log);
         assert!(refusal(&disk).starts_with("data/zsetd.log: "));

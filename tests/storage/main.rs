@@ -3,6 +3,7 @@
 mod damage;
 mod disk;
 mod failures;
+mod imports;
 mod node;
 #[allow(dead_code)]
 #[path = "../engine/notation.rs"]

@@ -65,7 +65,7 @@ def test_a_list_stops_the_import_unless_it_may_be_skipped(start, peer, folder, f
     source.stop()
     theirs = files(folder)
 
-    with pytest.raises(Refused, match=r"a list.*'jobs'.*--skip-unsupported yes"):
+    with pytest.raises(Refused, match=r"type .list.*'jobs'.*--skip-unsupported yes"):
         start("zsetd", folder)
     assert files(folder) == theirs
     zsetd = start("zsetd", folder, skip_unsupported="yes")
