@@ -30,12 +30,16 @@ pub fn equivalents<'a>(words: &[Arg<'a>]) -> Option<Vec<Vec<Arg<'a>>>> {
         b"msetex" => {
             let count: usize = str::from_utf8(first).ok()?.parse().ok()?;
             let (pairs, options) = rest.split_at_checked(count.checked_mul(2)?)?;
-            let options = (options.len() <= 3).then_some(options)?;
-            let options = options.iter().filter(|word| !is_any(word, &["nx", "xx"]));
-            let set = |pair: &[Arg<'a>]| {
-                [&b"SET"[..]].iter().chain(pair).chain(options.clone()).copied().collect()
+            let deadline = match options {
+                [condition, rest @ ..] | [rest @ .., condition]
+                    if is_any(condition, &["nx", "xx"]) =>
+                {
+                    rest
+                }
+                all => all,
             };
-            Some(pairs.chunks(2).map(set).collect())
+            let set = |pair: &[Arg<'a>]| [&[&b"SET"[..]][..], pair, deadline].concat();
+            (deadline.len() <= 2).then(|| pairs.chunks(2).map(set).collect())
         }
         _ => None,
     }

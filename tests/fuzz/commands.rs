@@ -5,7 +5,7 @@ use redis_protocol::{resp2, resp3};
 use zsetd::internal::{Next, command_list, split_words};
 
 use crate::mutation::{edge_word, mutate, pick};
-use crate::notation::{encode, encode_words};
+use crate::notation::{encode, encode_words, render};
 use crate::simulation::Simulation;
 use crate::{fuzz, samples};
 
@@ -44,16 +44,32 @@ fn vary(rng: &mut Rng, words: &Words, others: &[Words]) -> Words {
     words
 }
 
-/// A client may change its protocol, so each reply may be in either.
-fn is_whole_replies(mut bytes: &[u8]) -> bool {
-    while !bytes.is_empty() {
-        let in_resp2 = resp2::decode::decode_range(bytes).ok().flatten().map(|it| it.1);
-        let in_resp3 =
-            || resp3::decode::complete::decode_range(bytes).ok().flatten().map(|it| it.1);
-        let Some(len) = in_resp2.or_else(in_resp3) else { return false };
-        bytes = &bytes[len..];
+/// What follows one reply. A client may change its protocol, so the reply may be in either.
+fn after_reply(bytes: &[u8]) -> Option<&[u8]> {
+    // The library takes no map inside a set, which COMMAND sends in RESP3, as Redis does.
+    if let [kind @ (b'*' | b'~' | b'%'), b'0'..=b'9', ..] = bytes {
+        let end = bytes.windows(2).position(|pair| pair == b"\r\n")?;
+        let len: usize = str::from_utf8(&bytes[1..end]).ok()?.parse().ok()?;
+        let items = if *kind == b'%' { 2 * len } else { len };
+        return (0..items).try_fold(&bytes[end + 2..], |rest, _| after_reply(rest));
     }
-    true
+    let in_resp2 = resp2::decode::decode_range(bytes).ok().flatten().map(|it| it.1);
+    let in_resp3 = || resp3::decode::complete::decode_range(bytes).ok().flatten().map(|it| it.1);
+    in_resp2.or_else(in_resp3).map(|len| &bytes[len..])
+}
+
+fn is_whole_replies(bytes: &[u8]) -> bool {
+    std::iter::successors(Some(bytes), |rest| after_reply(rest)).any(<[u8]>::is_empty)
+}
+
+#[test]
+fn a_set_of_maps_is_a_whole_reply_and_no_part_of_it_is() {
+    let mut server = Simulation::new();
+    server.ask("HELLO 3");
+    let reply = server.send(1, &encode("COMMAND INFO zadd"));
+    assert!(render(&reply).contains(r#"~[%["flags" ~[+RW +update] "begin_search""#));
+    assert!(is_whole_replies(&reply));
+    assert!((1..reply.len()).all(|len| !is_whole_replies(&reply[..len])));
 }
 
 #[test]
