@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::mem;
 
+use super::foreign::{created_type, equivalents, written_key};
 use super::journal::OWN_PREFIX;
 use super::registry::{Call, Handler, REGISTRY};
 use crate::command::{Arg, Args, Context, Effect, quoted};
@@ -49,17 +50,6 @@ pub struct Replay {
     unfinished: Option<Vec<u8>>,
 }
 
-/// Where Redis's commands that zsetd lacks have the key that they write, if not first.
-fn written_key<'a>(words: &[Arg<'a>]) -> Arg<'a> {
-    let at = match &*words[0].to_ascii_lowercase() {
-        b"bitop" | b"xgroup" | b"lmove" | b"rpoplpush" | b"msetex" => 2,
-        b"sort" => words.len() - 1,
-        b"function" => usize::MAX,
-        _ => 1,
-    };
-    words.get(at).copied().unwrap_or_default()
-}
-
 impl Replay {
     pub fn new(skips: bool) -> Self {
         Self { skips, ..Self::default() }
@@ -89,7 +79,7 @@ impl Replay {
             }
         } else if let Some(queued) = &mut self.unfinished
             // An unknown command ends the replay before any of its transaction has run.
-            && (self.skips || REGISTRY.resolve(words).is_ok())
+            && (self.skips || REGISTRY.resolve(words).is_ok() || equivalents(words).is_some())
         {
             encode_request(words, queued);
         } else {
@@ -109,7 +99,11 @@ impl Replay {
     fn execute(&mut self, target: &mut impl Target, words: &[Arg]) -> Result<(), ReplayError> {
         let command = || format!("what {} writes", quoted(words[0]).to_uppercase());
         let Ok(call) = REGISTRY.resolve(words) else {
-            return self.leave_out(target, written_key(words), command());
+            let what = match created_type(words[0]) {
+                Some(kind) => format!("the type \"{kind}\""),
+                None => command(),
+            };
+            return self.translate(target, words, what);
         };
         let Handler::Data(parse) = call.entry.handler else {
             return self.control(target, call.args());
@@ -120,13 +114,26 @@ impl Replay {
         let (changes, mut unread) = (target.keyspace().changes(), Reply::default());
         let mut context = Context::new(target.keyspace(), &mut unread);
         if let Err(error) = parse(call.args()).and_then(|command| command.execute(&mut context)) {
-            return self.leave_out(target, written_key(words), format!("{} ({error})", command()));
+            return self.translate(target, words, format!("{} ({error})", command()));
         }
         let effect = context.effect;
         if target.keyspace().changes() != changes {
             target.changed(call, effect);
         }
         Ok(())
+    }
+
+    /// Deals with a command that zsetd can't run as it stands.
+    fn translate(
+        &mut self,
+        target: &mut impl Target,
+        words: &[Arg],
+        what: String,
+    ) -> Result<(), ReplayError> {
+        match equivalents(words) {
+            Some(commands) => commands.iter().try_for_each(|words| self.execute(target, words)),
+            None => self.leave_out(target, written_key(words), what),
+        }
     }
 
     fn control(&mut self, target: &mut impl Target, mut args: Args) -> Result<(), ReplayError> {
