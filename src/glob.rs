@@ -19,16 +19,20 @@ pub fn checked(pattern: &[u8]) -> Result<&[u8], TooLong> {
     if rest.len() <= MAX_WILD_LEN { Ok(pattern) } else { Err(TooLong) }
 }
 
-/// How many of a pattern's elements accept just one byte.
-pub fn literal_len(mut pattern: &[u8]) -> usize {
-    let mut len = 0;
+/// How many of a pattern's elements stand for themselves, and how many for any run of bytes.
+pub fn literals_and_stars(mut pattern: &[u8]) -> (usize, usize) {
+    let (mut literals, mut stars) = (0, 0);
     loop {
         pattern = match pattern {
-            [] => return len,
-            [b'*' | b'?', rest @ ..] => rest,
+            [] => return (literals, stars),
+            [b'?', rest @ ..] => rest,
+            [b'*', rest @ ..] => {
+                stars += 1;
+                rest
+            }
             [b'[', class @ ..] => match_class(class, 0).1,
             [b'\\', _, rest @ ..] | [_, rest @ ..] => {
-                len += 1;
+                literals += 1;
                 rest
             }
         };

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{DATABASES, Keyspace, Millis, Value};
-use crate::collections::{Direction, Ties};
+use super::{Collection, DATABASES, Keyspace, Millis, Value};
+use crate::collections::{Direction, SortedSet, Ties};
 use crate::glob;
 use crate::integer::parse_integer;
 
@@ -92,8 +92,8 @@ impl Definition {
 
     /// The more a pattern spells out, the earlier it comes. The order of defining plays no part.
     fn precedence(&self) -> impl Ord + use<'_> {
-        let stars = self.pattern.iter().filter(|&&byte| byte == b'*').count();
-        (Reverse(glob::literal_len(&self.pattern)), stars, &self.pattern)
+        let (literals, stars) = glob::literals_and_stars(&self.pattern);
+        (Reverse(literals), stars, &self.pattern)
     }
 }
 
@@ -165,9 +165,10 @@ impl Keyspace {
     /// The caller sees to the order of the keys that are no longer boards.
     pub fn set_boards(&mut self, boards: Boards) {
         for database in 0..DATABASES {
-            let exists = |key: &[u8]| self.databases[database].peek(key).is_some();
+            let value_of = |key: &[u8]| self.databases[database].peek(key);
+            let is_sorted = |key: &[u8]| value_of(key).is_some_and(|it| SortedSet::of(it).is_ok());
             self.observers
-                .touch_all(database, |key| exists(key) && boards.of(key) != self.boards.of(key));
+                .touch_all(database, |key| is_sorted(key) && boards.of(key) != self.boards.of(key));
         }
         self.boards = boards;
         self.changes += 1;

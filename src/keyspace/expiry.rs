@@ -20,7 +20,7 @@ pub enum Expiry {
 impl Keyspace {
     /// Deadlines before this have passed.
     #[inline]
-    fn horizon(&self) -> Millis {
+    pub(super) fn horizon(&self) -> Millis {
         if self.expiry == Expiry::Waits { 0 } else { self.now }
     }
 

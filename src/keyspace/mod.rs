@@ -209,8 +209,12 @@ impl Keyspace {
     }
 
     /// Replaces whatever `key` holds. An empty collection only deletes it.
-    pub fn store(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
+    pub fn store(&mut self, key: &[u8], mut value: Value, deadline: Option<Millis>) {
         self.remove(key);
+        // The journal would list these as removed before the command, from what the key held then.
+        if value.as_timed().is_some_and(|timed| timed.earliest() < self.horizon()) {
+            value.take_expired(self.now, usize::MAX);
+        }
         let may_be_capped = self.boards.of(key).is_some() && SortedSet::of(&value).is_ok();
         self.insert(key, value, deadline);
         if may_be_capped {

@@ -50,9 +50,11 @@ impl<'a> Suggest<'a> {
         }
         let own_key = self.key_of(Member::text(self.member));
         let followed = members(keyspace.record(&own_key).map(|record| &record.value))?.clone();
-        let keys: Vec<_> = self.newest(&followed).map(|member| self.key_of(member)).collect();
-        let keys: Vec<Arg> = keys.iter().map(Vec::as_slice).collect();
-        let sets: Vec<_> = keyspace.values(&keys).map(members).try_collect()?;
+        // One key at a time, since each repeats the prefix, which may be long.
+        let keys = || self.newest(&followed).map(|member| self.key_of(member));
+        keys().for_each(|key| _ = keyspace.record(&key));
+        let sets: Vec<_> =
+            keys().map(|key| members(keyspace.database().peek(&key))).try_collect()?;
 
         let entries = sets.iter().map(|set| set.len().min(self.fanout)).sum::<usize>();
         let votes = sets.iter().flat_map(|set| self.newest(set)).map(|member| (member.into(), 1.0));
