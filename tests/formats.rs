@@ -3,22 +3,41 @@
 
 use std::fs;
 
-use redis::{Connection, TypedCommands};
+use redis::{Connection, FromRedisValue, TypedCommands};
 use zsetd::{Config, Server};
 
-/// Starts a server on a copy of each file of the folder, and then again on what that one leaves.
+/// Starts a server on a copy of each file of the folder, and then again on what that one leaves
+/// after writes that only the newest format can hold.
 fn open(folder: &str, check: fn(&mut Connection)) {
     for file in ["zsetd.log", "dump.rdb"] {
         let copy = tempfile::tempdir().unwrap();
         let original = format!("{}/tests/data/{folder}/{file}", env!("CARGO_MANIFEST_DIR"));
         fs::copy(original, copy.path().join(file)).unwrap();
-        for _ in 0..2 {
+        for start in 0..3 {
             let config = Config::ephemeral().with("dir", copy.path().to_str().unwrap()).unwrap();
             let server = Server::start(config.with("appendonly", "yes").unwrap()).unwrap();
             let client = redis::Client::open(format!("redis://{}", server.address())).unwrap();
             check(&mut client.get_connection().unwrap());
+            add_to_a_board(&mut client.get_connection().unwrap(), start);
         }
     }
+}
+
+fn ask<T: FromRedisValue>(client: &mut Connection, command: &str) -> T {
+    redis::Cmd::new().arg(Vec::from_iter(command.split(' '))).query(client).unwrap()
+}
+
+/// Adds a member with a deadline, behind those that the earlier starts have added.
+fn add_to_a_board(client: &mut Connection, start: usize) {
+    const NAMES: [&str; 3] = ["z", "a", "m"];
+    ask::<()>(client, "SELECT 9");
+    if start == 0 {
+        ask::<()>(client, "ZBOARD DEFINE added LOW");
+    }
+    client.zadd("added", NAMES[start], 1).unwrap();
+    ask::<()>(client, &format!("ZEXPIREAT added 4102444800 MEMBERS 1 {}", NAMES[start]));
+    assert_eq!(client.zrange("added", 0, -1).unwrap(), NAMES[..=start]);
+    assert_eq!(ask::<[i64; 1]>(client, "ZEXPIRETIME added MEMBERS 1 z"), [4_102_444_800]);
 }
 
 #[test]
@@ -43,5 +62,32 @@ fn format_1_opens() {
         }
         redis::cmd("SELECT").arg(3).exec(client).unwrap();
         assert_eq!(client.zrange("queue", 0, -1).unwrap(), ["second"]);
+    });
+}
+
+#[test]
+fn format_2_opens() {
+    open("format-2", |client| {
+        let mut boards: Vec<(String, String, Option<u8>)> = ask(client, "ZBOARD LIST");
+        boards.retain(|board| board.0 != "added");
+        let defined = [("queue", "LOW", None), ("week:*", "HIGH", Some(3)), ("laps", "LOW", None)];
+        assert_eq!(boards, defined.map(|it| (it.0.into(), it.1.into(), it.2)));
+        assert_eq!(client.zrevrange("week:1", 0, -1).unwrap(), ["dee", "bob", "cy"]);
+        assert_eq!(client.zrange("dropped", 0, -1).unwrap(), ["a", "b", "c"]);
+        assert_eq!(client.zrange("top", 0, -1).unwrap(), ["cy", "dee"]);
+        assert_eq!(client.zrange("online", 0, -1).unwrap(), ["ann", "bob"]);
+        let mut laps = Vec::from_iter((1..=300).rev());
+        laps.sort_by_key(|n| n % 7);
+        let laps = Vec::from_iter(laps[1..].iter().map(|n| format!("m{n}")));
+        assert_eq!(client.zrange("laps", 0, -1).unwrap(), laps);
+        for (members, deadlines) in [
+            ("laps MEMBERS 3 m7 m8 m9", [4_102_444_800_000_i64, 4_102_444_800_000, -1]),
+            ("online MEMBERS 3 ann bob cy", [4_102_444_801_000, -1, -2]),
+            ("week:1 MEMBERS 3 cy bob ann", [4_102_444_800_002, -1, -2]),
+        ] {
+            assert_eq!(ask::<[i64; 3]>(client, &format!("ZPEXPIRETIME {members}")), deadlines);
+        }
+        ask::<()>(client, "SELECT 3");
+        assert_eq!(client.zrange("queue", 0, -1).unwrap(), ["z", "a"]);
     });
 }

@@ -1,5 +1,6 @@
 //! The engine alone: no sockets, no files and no real clock.
 
+mod boards;
 mod expiry;
 mod geo;
 mod hashes;
@@ -12,5 +13,6 @@ mod requests;
 mod scans;
 mod scripts;
 mod simulation;
+mod suggestions;
 mod transcripts;
 mod waiting;

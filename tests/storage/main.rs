@@ -1,5 +1,6 @@
 //! Storage on a disk in memory that fails on cue: no sockets, no threads and no real clock.
 
+mod boards;
 mod damage;
 mod disk;
 mod failures;

@@ -31,7 +31,11 @@ pub fn data_of(simulation: &mut Simulation) -> Data {
             };
             let kind = ask("TYPE $");
             let value = match &*kind {
-                "+zset" => ask("ZRANGE $ 0 -1 WITHSCORES"),
+                "+zset" => {
+                    let members = strings(&ask("ZRANGE $ 0 -1"));
+                    let named = format!("MEMBERS {} {}", members.len(), members.join(" "));
+                    ask("ZRANGE $ 0 -1 WITHSCORES") + &ask(&format!("ZPEXPIRETIME $ {named}"))
+                }
                 "+set" => sorted(strings(&ask("SMEMBERS $"))),
                 "+hash" => {
                     sorted(strings(&ask("HGETALL $")).chunks(2).map(|it| it.join("=")).collect())

@@ -25,14 +25,31 @@ const COMMANDS: &str = "SET K N; SET K N EX 1; SET K N PX N NX; SET K N PXAT T; 
     EVAL \"redis.call('set',KEYS[1],redis.call('time')[2],'px',50)redis.call('spop',KEYS[2])\" 2 K K
     EVAL \"redis.call('select',ARGV[1])redis.call('zadd',KEYS[1],math.random(),'r')\" 1 K D";
 
-fn command(rng: &mut Rng, now: i64, payload: &str) -> String {
-    let commands: Vec<_> = COMMANDS.split([';', '\n']).collect();
+/// As above, and G is a glob, B a direction, C a cap and S one of few scores.
+const BOARD_COMMANDS: &str = "ZBOARD DEFINE G B; ZBOARD DEFINE G B CAP C; ZBOARD DROP G
+    ZBOARD DROP G; ZADD K S M S M S M; ZADD K S M S M S M S M S M; ZADD K NX S M; ZINCRBY K S M
+    ZINCRBY K S M; ZREM K M; ZPOPMIN K; ZPOPMAX K 0; ZMPOP 2 K K MAX COUNT 2; BZPOPMIN K K 0
+    ZREMRANGEBYRANK K 1 1; ZREMRANGEBYSCORE K S S; ZREMRANGEBYLEX K - [m3; ZRANGESTORE K K 0 2 REV
+    ZUNIONSTORE K 2 K K; ZUNIONSTORE K 2 K K REV LIMIT 0 C; ZINTERSTORE K 2 K K LIMIT 1 C
+    ZDIFFSTORE K 2 K K REV; GEOADD K 1 2 M 1 2 M; GEORADIUS K 1 1 500 km STORE K; ZCARD K
+    ZSTANDINGS K AMONG K; ZPEXPIRE K N MEMBERS 3 M M M; ZPEXPIRE K N GT MEMBERS 2 M M
+    ZEXPIRE K 1 NX MEMBERS 2 M M; ZPEXPIREAT K T MEMBERS 4 M M M M; ZPERSIST K MEMBERS 2 M M
+    PEXPIRE K N; RENAME K K; COPY K K DB D REPLACE; MOVE K D; SWAPDB D D; SELECT D; SET K N PX N
+    RESTORE K 0 P REPLACE; RESTORE K N P REPLACE; RESTORE K 0 P; DEL K
+    EVAL \"redis.call('zadd',KEYS[1],1,'r')redis.call('zpexpire',KEYS[1],40,'members',1,'r')\" 1 K";
+
+fn command(commands: &str, rng: &mut Rng, now: i64, payload: &str) -> String {
+    let commands: Vec<_> = commands.split([';', '\n']).collect();
     let words = rng.choice(commands).unwrap().split_whitespace().map(|word| match word {
         "K" => format!("k{}", rng.u8(..5)),
         "M" => format!("m{}", rng.u8(..8)),
         "N" => rng.u8(1..).to_string(),
         "D" => rng.usize(..DATABASES).to_string(),
         "T" => (now + rng.i64(-20..100)).to_string(),
+        "G" => rng.choice(["k0", "k[0-2]", "k[1-3]"]).unwrap().to_owned(),
+        "B" => rng.choice(["HIGH", "LOW"]).unwrap().to_owned(),
+        "C" => rng.u8(1..6).to_string(),
+        "S" => rng.u8(..3).to_string(),
         "P" => payload.to_owned(),
         _ => word.to_owned(),
     });
@@ -41,15 +58,26 @@ fn command(rng: &mut Rng, now: i64, payload: &str) -> String {
 
 #[test]
 fn random_commands_replay_to_the_same_data_at_any_time() {
-    for seed in 0..40 {
+    replay_at_any_time(COMMANDS, 40, "ZADD k0 1 a 2 b");
+}
+
+#[test]
+fn boards_and_deadlines_of_members_replay_to_the_same_data_at_any_time() {
+    replay_at_any_time(BOARD_COMMANDS, 20, "ZADD k0 1 a 1 b 1 c\nZPEXPIRE k0 300 MEMBERS 1 b");
+}
+
+/// `dumped` makes the key k0, whose payload is P.
+fn replay_at_any_time(commands: &str, seeds: u64, dumped: &str) {
+    for seed in 0..seeds {
         let (mut node, mut rng) = (Node::fresh(&[]), Rng::with_seed(seed));
-        let payload = node.ask("ZADD k0 1 a 2 b\nDUMP k0").replace(":2 ", "").replace("\\'", "'");
+        node.ask(dumped);
+        let payload = node.ask("DUMP k0").replace("\\'", "'");
         assert_eq!(node.ask(&format!("RESTORE k1 0 {payload}")), "+OK");
         // A client that may be waiting is not used again.
         let mut client = 0;
         for step in 1..=1000 {
             let now = node.now();
-            let next = |rng: &mut Rng| command(rng, now, &payload);
+            let next = |rng: &mut Rng| command(commands, rng, now, &payload);
             let commands = match rng.u16(..400) {
                 0 => "FLUSHDB".to_owned(),
                 1 => "FLUSHALL".to_owned(),
@@ -71,6 +99,7 @@ fn random_commands_replay_to_the_same_data_at_any_time() {
                 let mut reopened = started.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
                 reopened.simulation.world.now.set(node.now());
                 assert_eq!(reopened.data(), node.data(), "seed {seed}, step {step}");
+                assert_eq!(reopened.ask("ZBOARD LIST"), node.simulation.ask("ZBOARD LIST"));
             }
         }
     }
