@@ -77,9 +77,9 @@ fn payloads_carry_everything_to_a_server_with_the_same_definitions() {
     fill(&mut from);
     for key in strings(&from.simulation.ask("KEYS *")) {
         let payload = from.simulation.ask(&format!("DUMP {key}"));
-        assert_eq!(to.ask(&format!("RESTORE {key} 0 {payload}")), "+OK");
+        assert_eq!(to.simulation.ask(&format!("RESTORE {key} 0 {payload}")), "+OK");
     }
-    assert_alike(from, Node::start(&to.disk.after(Outage::Kill), &[]).unwrap());
+    assert_alike(from, Node::start(&to.stop(), &[]).unwrap());
 }
 
 #[test]
