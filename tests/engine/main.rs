@@ -1,5 +1,6 @@
 //! The engine alone: no sockets, no files and no real clock.
 
+mod boards;
 mod examples;
 mod expiry;
 mod geo;
@@ -14,5 +15,6 @@ mod requests;
 mod scans;
 mod scripts;
 mod simulation;
+mod suggestions;
 mod transcripts;
 mod waiting;
