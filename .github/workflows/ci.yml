@@ -41,6 +41,7 @@ jobs:
       - run: .ci/lint
       - run: cargo test --locked
       - run: tests/clients/run
+      - run: .ci/versus
       - run: .ci/install
 
   image:

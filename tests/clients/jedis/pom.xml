@@ -68,8 +68,31 @@
     </plugins>
   </build>
 
-  <!-- These releases have neither RedisClient nor RESP3. -->
   <profiles>
+    <!-- Builds PoolLoad and lists its libraries, for benches/versus. -->
+    <profile>
+      <id>load</id>
+      <build>
+        <directory>target/load</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <outputFile>target/load/classpath</outputFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- These releases have neither RedisClient nor RESP3. -->
     <profile>
       <id>jedis-2</id>
       <activation>

@@ -1,0 +1,31 @@
+//! The suites, in the order in which they run.
+
+mod clients;
+mod connections;
+mod features;
+mod files;
+mod jobs;
+mod large;
+mod memory;
+mod pauses;
+mod speed;
+
+use anyhow::Result;
+
+use crate::options::Options;
+use crate::report::Table;
+use crate::server::Lineup;
+
+type Suite = fn(&Lineup, &Options) -> Result<Vec<Table>>;
+
+pub const SUITES: [(&str, Suite); 9] = [
+    ("speed", speed::in_memory),
+    ("durable", speed::durable),
+    ("memory", memory::run),
+    ("large", large::run),
+    ("files", files::run),
+    ("connections", connections::run),
+    ("pauses", pauses::run),
+    ("features", features::run),
+    ("clients", clients::run),
+];
