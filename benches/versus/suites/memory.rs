@@ -84,7 +84,8 @@ fn after_churn(lineup: &Lineup, scale: Scale) -> Result<Vec<f64>> {
     Ok(figures)
 }
 
-fn given_back(lineup: &Lineup, scale: Scale) -> Result<Vec<f64>> {
+/// In percent. None where the board fitted in pages that were resident already.
+fn given_back(lineup: &Lineup, scale: Scale) -> Result<Vec<Option<f64>>> {
     eprintln!("        {DELETED}");
     let mut servers = lineup.start(Setup::UNPINNED)?;
     let (data, empty) = (Data::Board(BOARD), resident(&servers)?);
@@ -92,5 +93,6 @@ fn given_back(lineup: &Lineup, scale: Scale) -> Result<Vec<f64>> {
     load(&mut servers, [command!("DEL", "board")].into_iter())?;
     sleep(scale.seconds(RELEASE_SECONDS));
     let left = growth(&servers, &empty, data.scaled(scale).members())?;
-    Ok(izip!(full, left).map(|(full, left)| 100.0 * (full - left) / full).collect())
+    let share = |(full, left): (f64, f64)| (full > 0.0).then(|| 100.0 * (full - left) / full);
+    Ok(izip!(full, left).map(share).collect())
 }
