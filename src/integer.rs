@@ -1,20 +1,21 @@
 //! The spelling of integers, on which requests and packed members must agree.
 
+use lexical_parse_integer::{FromLexicalWithOptions, Options, format};
+
 /// Reads an integer in its one canonical spelling: no `+`, no leading zero, no `-0`.
-#[inline]
+#[inline(always)]
 pub fn parse_integer(text: &[u8]) -> Option<i64> {
-    match text {
-        b"0" => Some(0),
-        [b'1'..=b'9', ..] => magnitude(text)?.try_into().ok(),
-        [b'-', b'1'..=b'9', ..] => 0_i64.checked_sub_unsigned(magnitude(&text[1..])?),
+    match *text {
+        [digit @ b'0'..=b'9'] => Some((digit - b'0').into()),
+        [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => parse_digits(text),
         _ => None,
     }
 }
 
-/// The library's signed parser overflows on `i64::MIN` followed by a stray byte.
-#[inline]
-fn magnitude(digits: &[u8]) -> Option<u64> {
-    atoi_simd::parse::<_, false, false>(digits).ok()
+#[inline(never)]
+fn parse_digits(text: &[u8]) -> Option<i64> {
+    const EIGHT_AT_A_TIME: Options = Options::builder().no_multi_digit(false).build_strict();
+    i64::from_lexical_with_options::<{ format::STANDARD }>(text, &EIGHT_AT_A_TIME).ok()
 }
 
 #[cfg(test)]

@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry as Slot;
 use itertools::Itertools;
 use ordered_float::OrderedFloat;
 
-use super::{Probe, Set, SortedSet};
+use super::memory::prefetch_all;
+use super::{Errand, Probe, Set, Sieve, SortedSet, Totals};
 
 pub type Scored<'a> = (Probe<'a>, f64);
 
-/// How many members are looked up in the other inputs at a time.
-const BATCH: usize = 256;
+/// From here on a radix sort beats comparing.
+const RADIX_SORT_LEN: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -57,10 +56,24 @@ impl Aggregate {
 }
 
 impl<'a> Input<'a> {
-    fn weighted(self, aggregate: Aggregate) -> impl Iterator<Item = Scored<'a>> {
-        self.set.iter().map(move |entry| {
-            (entry.member.into(), nan_as_zero(aggregate.weigh(entry.score, self.weight)))
-        })
+    /// Shows `visit` the weighted members a run at a time, while it returns true. Members that
+    /// `sieve` lacks may be left out.
+    fn each_run(
+        self,
+        aggregate: Aggregate,
+        sieve: Option<&Sieve>,
+        mut visit: impl FnMut(&mut Vec<Scored<'a>>) -> bool,
+    ) {
+        let (mut runs, mut run) = (self.set.runs(0..self.set.len()), Vec::with_capacity(128));
+        while runs.read(sieve, &mut run) {
+            for (_, score) in &mut run {
+                *score = nan_as_zero(aggregate.weigh(*score, self.weight));
+            }
+            if !visit(&mut run) {
+                return;
+            }
+            run.clear();
+        }
     }
 }
 
@@ -79,7 +92,9 @@ pub fn combine<'a>(
     match operation {
         Operation::Union => union(&inputs, aggregate),
         Operation::Intersection => {
-            filter_first(&inputs, aggregate, enough, |total, found, weight| {
+            let sieve =
+                inputs.get(1).and_then(|it| it.set.sieve_for(inputs[0].set.len().min(enough)));
+            filter_first(&inputs, aggregate, sieve.as_ref(), enough, |total, found, weight| {
                 found.map(|score| aggregate.combine(total, aggregate.weigh(score, weight)))
             })
         }
@@ -92,42 +107,26 @@ fn difference<'a>(inputs: &[Input<'a>]) -> Vec<Scored<'a>> {
     let lookups = first.set.len().saturating_mul(others.len());
     if lookups / 4 <= first.set.len() + others.iter().map(|other| other.set.len()).sum::<usize>() {
         let keep = |total, found: Option<f64>, _| found.is_none().then_some(total);
-        return filter_first(inputs, Aggregate::Sum, usize::MAX, keep);
+        return filter_first(inputs, Aggregate::Sum, None, usize::MAX, keep);
     }
     // Many small sets are quicker to subtract as one.
     let excluded = Set::from_distinct(union(others, Aggregate::Sum).into_iter().map(|(it, _)| it));
-    first.weighted(Aggregate::Sum).filter(|(probe, _)| !excluded.contains(probe)).collect()
+    let mut result = first.set.runs(0..first.set.len()).into_vec();
+    result.retain(|(probe, _)| !excluded.contains(probe));
+    result
 }
 
 fn union<'a>(inputs: &[Input<'a>], aggregate: Aggregate) -> Vec<Scored<'a>> {
     let largest = inputs.last().map_or(0, |input| input.set.len());
     let expected = inputs.iter().map(|input| input.set.len()).sum::<usize>().min(2 * largest);
-    merge(inputs.iter().flat_map(|input| input.weighted(aggregate)), aggregate, expected)
-}
-
-/// Each member once, with the aggregate of all its scores. About `expected` of them are different.
-pub fn merge<'a>(
-    scored: impl Iterator<Item = Scored<'a>>,
-    aggregate: Aggregate,
-    expected: usize,
-) -> Vec<Scored<'a>> {
-    let mut result: Vec<Scored> = Vec::with_capacity(expected);
-    let mut places: HashTable<u32> = HashTable::with_capacity(expected);
-    scored.for_each(|(probe, score)| {
-        let is_same = |&at: &u32| result[at as usize].0.member() == probe.member();
-        let rehash = |&at: &u32| result[at as usize].0.hash().widened();
-        match places.entry(probe.hash().widened(), is_same, rehash) {
-            Slot::Occupied(slot) => {
-                let total = &mut result[*slot.get() as usize].1;
-                *total = aggregate.combine(*total, score);
-            }
-            Slot::Vacant(slot) => {
-                slot.insert(result.len() as u32);
-                result.push((probe, score));
-            }
-        }
-    });
-    result
+    let mut totals = Totals::with_capacity(expected);
+    for input in inputs {
+        input.each_run(aggregate, None, |run| {
+            totals.add(run, |total, score| aggregate.combine(total, score));
+            true
+        });
+    }
+    totals.into_vec()
 }
 
 /// Passes the first input's members through each other input. `keep` gets the total so far, the
@@ -135,28 +134,27 @@ pub fn merge<'a>(
 fn filter_first<'a>(
     inputs: &[Input<'a>],
     aggregate: Aggregate,
+    sieve: Option<&Sieve>,
     enough: usize,
     keep: impl Fn(f64, Option<f64>, f64) -> Option<f64>,
 ) -> Vec<Scored<'a>> {
-    let mut result = Vec::new();
-    let mut candidates = inputs[0].weighted(aggregate).peekable();
-    let (mut batch, mut kept) = (Vec::new(), Vec::new());
-    while candidates.peek().is_some() && result.len() < enough {
-        batch.extend(candidates.by_ref().take(BATCH));
+    let (mut result, mut kept) = (Vec::with_capacity(128), Vec::with_capacity(128));
+    inputs[0].each_run(aggregate, sieve, |run| {
         for input in &inputs[1..] {
             input.set.looking_ahead(
-                &batch,
-                |(probe, _)| probe.hash(),
+                run,
+                |&(probe, _)| Errand::Score(probe.hash()),
                 |&(probe, total)| {
                     let total = keep(total, input.set.score(&probe), input.weight);
                     kept.extend(total.map(|total| (probe, total)));
                 },
             );
-            batch.clear();
-            std::mem::swap(&mut batch, &mut kept);
+            run.clear();
+            std::mem::swap(run, &mut kept);
         }
-        result.append(&mut batch);
-    }
+        result.append(run);
+        result.len() < enough
+    });
     result
 }
 
@@ -191,9 +189,15 @@ pub fn in_order<'r, 'a>(
     };
     let mut order: Vec<(i64, usize)> =
         result.iter().map(|&(_, score)| sort_key(score)).zip(0..).collect();
-    order.sort_unstable_by_key(|&(key, _)| key);
+    match order.len() {
+        ..RADIX_SORT_LEN => order.sort_unstable_by_key(|&(key, _)| key),
+        _ => radsort::sort_by_key(&mut order, |&(key, _)| key),
+    }
     for tied in order.chunk_by_mut(|a, b| a.0 == b.0) {
         tied.sort_unstable_by_key(|&(_, at)| result[at].0.member());
     }
-    order.into_iter().map(|(_, at)| result[at])
+    (0..order.len()).map(move |rank| {
+        order.get(rank + 16).inspect(|&&(_, later)| prefetch_all(&result[later]));
+        result[order[rank].1]
+    })
 }

@@ -1,11 +1,14 @@
 //! Members, borrowed from a request or from inside a block, and their order.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use ordered_float::OrderedFloat;
 
 use super::Hash;
+use super::memory::prefetch;
 use crate::integer::parse_integer;
+use crate::short;
 
 /// A byte string in the form in which it was found. Equality and order go by its bytes.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +45,7 @@ impl<'a> Member<'a> {
     /// Calls `read` with the member in one piece.
     #[inline]
     pub fn with_bytes<R>(self, read: impl FnOnce(&[u8]) -> R) -> R {
-        let (mut digits, mut short, long);
+        let (mut digits, mut joined, long);
         read(match self {
             Self::Integer(integer) => {
                 digits = itoa::Buffer::new();
@@ -50,10 +53,9 @@ impl<'a> Member<'a> {
             }
             Self::Text { head: [], tail } => tail,
             Self::Text { head, tail } if head.len() + tail.len() <= 64 => {
-                short = [0; 64];
-                short[..head.len()].copy_from_slice(head);
-                short[head.len()..][..tail.len()].copy_from_slice(tail);
-                &short[..head.len() + tail.len()]
+                joined = [0; 64];
+                short::copy(tail, short::copy(head, &mut joined));
+                &joined[..head.len() + tail.len()]
             }
             Self::Text { head, tail } => {
                 long = [head, tail].concat();
@@ -62,40 +64,76 @@ impl<'a> Member<'a> {
         })
     }
 
+    /// Starts loading its bytes.
+    #[inline]
+    pub fn prefetch(self) {
+        if let Self::Text { head, tail } = self {
+            prefetch(head.as_ptr());
+            prefetch(tail.as_ptr());
+        }
+    }
+
     pub fn to_vec(self) -> Vec<u8> {
         self.with_bytes(<[u8]>::to_vec)
     }
 
     /// The integer that the member spells, in whichever form it was found.
-    #[inline]
+    #[inline(always)]
     pub fn as_integer(self) -> Option<i64> {
         match self {
             Self::Integer(integer) => Some(integer),
-            Self::Text { head, tail } => match head.first().or(tail.first()) {
-                Some(b'-' | b'0'..=b'9') if self.len() <= 20 => self.with_bytes(parse_integer),
-                _ => None,
-            },
+            Self::Text { head: [], tail } if tail.len() <= 20 => parse_integer(tail),
+            Self::Text { head: [b'-' | b'0'..=b'9', ..], .. } if self.len() <= 20 => {
+                self.with_bytes(parse_integer)
+            }
+            Self::Text { .. } => None,
         }
     }
 
     /// How many leading bytes the two have in common.
+    #[inline]
     pub fn common_prefix_len(self, other: &[u8]) -> usize {
-        self.with_bytes(|bytes| bytes.iter().zip(other).take_while(|(a, b)| a == b).count())
+        let common = |a: &[u8], b: &[u8]| a.iter().zip(b).take_while(|(a, b)| a == b).count();
+        match self {
+            Self::Text { head, .. } if short::equal(head, other) => head.len(),
+            _ => self.with_bytes(|bytes| common(bytes, other)),
+        }
+    }
+
+    /// Both as text, cut at the same place, unless that takes a copy.
+    #[inline(always)]
+    fn aligned(self, other: Self) -> Option<[[&'a [u8]; 2]; 2]> {
+        let (Self::Text { head: a, tail: a_tail }, Self::Text { head: b, tail: b_tail }) =
+            (self, other)
+        else {
+            return None;
+        };
+        let cut = |whole: &'a [u8], at: usize| whole.split_at(at.min(whole.len())).into();
+        match (a.len(), b.len()) {
+            (at, other) if at == other => Some([[a, a_tail], [b, b_tail]]),
+            (at, 0) => Some([[a, a_tail], cut(b_tail, at)]),
+            (0, at) => Some([cut(a_tail, at), [b, b_tail]]),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn compare_bytes(self, other: Self) -> Ordering {
+        self.with_bytes(|a| other.with_bytes(|b| short::compare(a, b)))
     }
 }
 
 impl Ord for Member<'_> {
-    #[inline]
+    #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        match (*self, *other) {
-            (Self::Integer(a @ 1..), Self::Integer(b @ 1..)) if a.ilog10() == b.ilog10() => {
+        match (*self, *other, self.aligned(*other)) {
+            (.., Some([a, b])) => {
+                short::compare(a[0], b[0]).then_with(|| short::compare(a[1], b[1]))
+            }
+            (Self::Integer(a @ 1..), Self::Integer(b @ 1..), _) if a.ilog10() == b.ilog10() => {
                 a.cmp(&b)
             }
-            (Self::Text { head, tail }, Self::Text { head: [], tail: whole }) => {
-                let (front, back) = whole.split_at(head.len().min(whole.len()));
-                head.cmp(front).then_with(|| tail.cmp(back))
-            }
-            (a, b) => a.with_bytes(|a| b.with_bytes(|b| a.cmp(b))),
+            (a, b, _) => a.compare_bytes(b),
         }
     }
 }
@@ -108,11 +146,12 @@ impl PartialOrd for Member<'_> {
 }
 
 impl PartialEq for Member<'_> {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Integer(a), Self::Integer(b)) => a == b,
-            _ => self.cmp(other).is_eq(),
+        match (*self, *other, self.aligned(*other)) {
+            (Self::Integer(a), Self::Integer(b), _) => a == b,
+            (.., Some([a, b])) => short::equal(a[1], b[1]) && short::equal(a[0], b[0]),
+            (a, b, _) => a.compare_bytes(b).is_eq(),
         }
     }
 }
@@ -127,9 +166,15 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(bytes: &'a [u8]) -> Self {
         Member::text(bytes).into()
+    }
+
+    /// For a member whose hash is known.
+    #[inline(always)]
+    pub(super) fn hashed(member: Member<'a>, hash: Hash) -> Self {
+        Self { member: member.as_integer().map_or(member, Member::Integer), hash }
     }
 
     #[inline]
@@ -144,11 +189,14 @@ impl<'a> Probe<'a> {
 }
 
 impl<'a> From<Member<'a>> for Probe<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(member: Member<'a>) -> Self {
         match member.as_integer() {
             Some(integer) => {
                 Self { member: Member::Integer(integer), hash: Hash::of_integer(integer) }
+            }
+            None if let Member::Text { head: [], tail } = member => {
+                Self { member, hash: Hash::of(tail) }
             }
             None => Self { member, hash: member.with_bytes(Hash::of) },
         }
@@ -205,39 +253,57 @@ impl Ties {
     }
 }
 
-impl Cut<'_> {
-    /// How many of `len` ascending entries lie before the cut. Members are read only on a tie.
-    #[inline]
-    pub fn locate<'m>(
+impl<'a> Cut<'a> {
+    /// Places the cut among entries that have its score. `compare_to` prepares for comparing each
+    /// of them to a member.
+    #[inline(always)]
+    pub fn break_tie<C: Fn(usize) -> Ordering>(
         &self,
-        len: usize,
-        score_at: impl Fn(usize) -> f64,
-        member_at: impl Fn(usize) -> Member<'m>,
+        tied: Range<usize>,
+        compare_to: impl FnOnce(Member<'a>) -> C,
     ) -> usize {
-        let (member, takes_equal) = match self.among_equals {
-            AmongEquals::BeforeAll => return partition_point(len, |at| score_at(at) < self.score),
-            AmongEquals::AfterAll => return partition_point(len, |at| score_at(at) <= self.score),
-            AmongEquals::Before(member) => (member, false),
-            AmongEquals::After(member) => (member, true),
+        let (member, highest_before) = match self.among_equals {
+            AmongEquals::After(member) => (member, Ordering::Equal),
+            AmongEquals::Before(member) => (member, Ordering::Less),
+            AmongEquals::BeforeAll => return tied.start,
+            AmongEquals::AfterAll => return tied.end,
         };
-        let lower = partition_point(len, |at| score_at(at) < self.score);
-        if lower == len || score_at(lower) != self.score {
-            return lower;
+        let compare = compare_to(member);
+        tied.start
+            + partition_point(
+                tied.len(),
+                #[inline(always)]
+                |at| compare(tied.start + at) <= highest_before,
+            )
+    }
+
+    /// Where the scores alone put the cut: among these entries, or at the start if there are none.
+    #[inline(always)]
+    pub fn narrow(&self, len: usize, score_at: impl Fn(usize) -> f64) -> Range<usize> {
+        // No score lies between this one and the next, so one comparison serves both kinds of cut.
+        let limit = match self.among_equals {
+            AmongEquals::AfterAll if self.score == f64::INFINITY => return len..len,
+            AmongEquals::AfterAll => self.score.next_up(),
+            _ => self.score,
+        };
+        let start = partition_point(len, |at| score_at(at) < limit);
+        let has_member =
+            matches!(self.among_equals, AmongEquals::Before(_) | AmongEquals::After(_));
+        if !has_member || start == len || score_at(start) != limit {
+            return start..start;
         }
-        lower
-            + partition_point(len - lower, |at| {
-                score_at(lower + at) == self.score
-                    && match member_at(lower + at).cmp(&member) {
-                        Ordering::Equal => takes_equal,
-                        order => order.is_lt(),
-                    }
-            })
+        let is_tied = |at| score_at(start + at) == limit;
+        start..if is_tied(len - start - 1) {
+            len
+        } else {
+            start + partition_point(len - start, is_tied)
+        }
     }
 }
 
 /// The first index in `0..len` for which `is_before` is false. It halves without branching,
 /// because no processor can predict where a score falls.
-#[inline]
+#[inline(always)]
 pub fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
     if len == 0 {
         return 0;

@@ -20,3 +20,23 @@ pub fn prefetch<T>(address: *const T) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// Starts loading every cache line that `items` lie in.
+#[inline]
+pub fn prefetch_all<T: ?Sized>(items: &T) {
+    let start = std::ptr::from_ref(items).cast::<u8>();
+    prefetch_bytes(start, size_of_val(items));
+}
+
+#[inline(always)]
+pub fn prefetch_bytes(start: *const u8, len: usize) {
+    const LINE: usize = 64;
+    let mut offset = 0;
+    while offset + LINE < len {
+        prefetch(start.wrapping_add(offset));
+        prefetch(start.wrapping_add(offset + LINE));
+        offset += 2 * LINE;
+    }
+    prefetch(start.wrapping_add(offset.min(len)));
+    prefetch(start.wrapping_add(len).wrapping_sub(1));
+}

@@ -12,11 +12,14 @@ mod skiplist;
 mod small_bytes;
 mod sorted_set;
 mod table;
+mod totals;
 
 pub use byte_string::ByteString;
 pub use field_map::{FieldMap, Pair};
 pub use member::{Entry, Member, Probe, Ties};
 pub use set::{Set, SetBuilder};
+pub use skiplist::{Errand, Scouts};
 pub use small_bytes::SmallBytes;
 pub use sorted_set::{Builder, Direction, Duplicate, SortedSet};
-pub use table::{Hash, Place, Table};
+pub use table::{Hash, Place, Sieve, Table};
+pub use totals::Totals;

@@ -18,7 +18,7 @@ const ITEM_OVERHEAD: usize = 24;
 /// Set algebra reads a set again each time that it is named, which costs a request a few bytes.
 const MAX_REPEATED_MEMBERS: usize = 10_000_000;
 
-#[inline]
+#[inline(always)]
 pub fn write_member(reply: &mut Reply, member: Member) {
     match member {
         Member::Integer(integer) => reply.bulk_integer(integer),
@@ -42,7 +42,7 @@ fn write_list_header(reply: &mut Reply, len: usize, with_scores: bool) {
     if with_scores { reply.pairs(len) } else { reply.array(len) }
 }
 
-#[inline]
+#[inline(always)]
 fn write_entry(
     reply: &mut Reply,
     entry: Entry,
@@ -83,18 +83,27 @@ pub fn stream_range(
     reply.stream(set, SortedSet::heap_bytes, move |set, reply, until| {
         let mut entries = set.range(ranks.clone(), direction);
         while reply.len() < until
-            && let Some(entry) = entries.next()
+            && let Some(run) = entries.next_run()
         {
             let rank = match direction {
-                Direction::Ascending => ranks.next(),
-                Direction::Descending => ranks.next_back(),
+                Direction::Ascending => ranks.nth(run.len() - 1),
+                Direction::Descending => ranks.nth_back(run.len() - 1),
             };
-            write_entry(reply, entry, with_scores, |reply, member| match member {
-                Member::Text { head, tail } if !reply.has_room_for(tail.len()) => {
-                    write_long_member(reply, head, set, rank.expect("each entry has a rank"))
+            // Only a member that has a block to itself can be long.
+            match run.only_entry() {
+                Some(entry @ Entry { member: Member::Text { head, tail }, .. })
+                    if !reply.has_room_for(tail.len()) =>
+                {
+                    let rank = rank.expect("each entry has a rank");
+                    let write =
+                        |reply: &mut Reply, _: Member| write_long_member(reply, head, set, rank);
+                    write_entry(reply, entry, with_scores, write);
                 }
-                _ => write_member(reply, member),
-            });
+                _ => run.for_each(
+                    #[inline(always)]
+                    |entry| write_entry(reply, entry, with_scores, write_member),
+                ),
+            }
         }
         ranks.is_empty()
     });

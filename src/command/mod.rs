@@ -18,7 +18,7 @@ mod strings;
 
 pub use args::{Arg, Args};
 pub use error::{Error, Result, quoted};
-pub use spec::{Family, Flags, Keys, Spec};
+pub use spec::{Family, Flags, Keys, Spec, Visit};
 pub(crate) use spec::{family, spec};
 
 use crate::keyspace::Keyspace;
@@ -74,7 +74,7 @@ pub const FAMILIES: &[Family<Parser>] = &[
 ];
 
 impl Command<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn execute(self, context: &mut Context) -> Result {
         match self {
             Self::SortedSet(command) => command.execute(context),

@@ -54,8 +54,22 @@ pub struct Keys {
     pub range: (i8, i8, i8),
     /// The argument that says how many keys follow it.
     pub counted_at: Option<usize>,
-    /// The argument that names a member of the first key, for looking ahead in a pipeline.
-    pub member_at: Option<usize>,
+    pub visit: Option<Visit>,
+}
+
+/// What a command usually does in its first key, for looking ahead in a pipeline.
+#[derive(Clone, Copy, Debug)]
+pub enum Visit {
+    /// Its last argument is a member, whose score it reads.
+    Score,
+    /// Likewise its rank.
+    Rank,
+    Remove,
+    /// Its last two arguments are a score and a member.
+    Set,
+    Increase,
+    /// The two arguments after the key are scores.
+    Between,
 }
 
 impl Keys {
@@ -65,15 +79,15 @@ impl Keys {
     pub const ALL: Self = Self::range(1, -1, 1);
 
     pub const fn range(first: i8, last: i8, step: i8) -> Self {
-        Self { range: (first, last, step), counted_at: None, member_at: None }
+        Self { range: (first, last, step), counted_at: None, visit: None }
     }
 
     pub const fn counted(self, at: usize) -> Self {
         Self { counted_at: Some(at), ..self }
     }
 
-    pub const fn member(self, at: usize) -> Self {
-        Self { member_at: Some(at), ..self }
+    pub const fn to(self, visit: Visit) -> Self {
+        Self { visit: Some(visit), ..self }
     }
 
     /// The keys among a request's words, unless their count is wrong.

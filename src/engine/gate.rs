@@ -17,15 +17,8 @@ pub enum Origin {
 impl Engine {
     /// Handles a request of the current client. Unless that leaves the client waiting, it writes
     /// exactly one reply.
-    #[inline]
-    pub(super) fn dispatch(&mut self, call: Result<Call>) {
-        let call = match call {
-            Ok(call) => call,
-            Err(error @ Error::Command(command::Error::Arity(name))) => {
-                return self.reject(REGISTRY.named(name.as_bytes()), error);
-            }
-            Err(error) => return self.reject(None, error),
-        };
+    #[inline(always)]
+    pub(super) fn dispatch(&mut self, call: Call) {
         self.client().last_command = Some(call.entry.spec.name);
         if let Err(error) = self.admit(call) {
             return self.reject(Some(call.entry), error);
@@ -37,7 +30,7 @@ impl Engine {
         self.settle();
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit(&self, call: Call) -> Result {
         let client = &self.clients[self.current];
         if !client.authenticated && !call.has(Flags::NO_AUTH) && !self.config.requirepass.is_empty()
@@ -73,7 +66,7 @@ impl Engine {
     }
 
     /// Whether commands with these flags may run here, and can have the memory and the disk.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit_write(&self, flags: Flags) -> Result {
         if !flags.contains(Flags::WRITE) {
             return Ok(());
@@ -84,6 +77,14 @@ impl Engine {
             return Err(Error::OutOfMemory);
         }
         self.check_disk()
+    }
+
+    pub(super) fn reject_unresolved(&mut self, error: Error) {
+        let entry = match error {
+            Error::Command(command::Error::Arity(name)) => REGISTRY.named(name.as_bytes()),
+            _ => None,
+        };
+        self.reject(entry, error);
     }
 
     /// Refuses a request without running it, which dooms the transaction that it was meant for.
@@ -109,7 +110,7 @@ impl Engine {
     }
 
     /// Runs an admitted command, and keeps the books on it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn perform(&mut self, call: Call, origin: Origin) {
         let is_monitored = !self.monitors.is_empty() && !call.has(Flags::ADMIN);
         if is_monitored && call.has(Flags::SKIP_MONITOR) {
@@ -138,7 +139,7 @@ impl Engine {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn execute(&mut self, call: Call) -> Result {
         let client = &mut self.clients[self.current];
         self.keyspace.selected = client.database;
@@ -160,7 +161,7 @@ impl Engine {
     }
 
     /// What follows a whole command, transaction or script.
-    #[inline]
+    #[inline(always)]
     pub(super) fn settle(&mut self) {
         if self.busy.is_some() {
             return;

@@ -78,16 +78,13 @@ impl Journal {
         self.unsealed_commands += 1;
     }
 
-    /// Returns whether there was anything to seal.
     #[inline]
-    fn seal(&mut self) -> bool {
-        let commands = mem::take(&mut self.unsealed_commands);
-        if commands > 1 {
+    fn seal(&mut self) {
+        if mem::take(&mut self.unsealed_commands) > 1 {
             self.bytes.splice(self.sealed..self.sealed, *b"*1\r\n$5\r\nMULTI\r\n");
             encode_request(&["EXEC"], &mut self.bytes);
         }
         self.sealed = self.bytes.len();
-        commands > 0
     }
 
     /// Wraps a command that Redis doesn't have in one that it has, and that does nothing.
@@ -250,16 +247,17 @@ impl Engine {
     }
 
     /// Ends the current client's unit of effects, which is replayed whole or not at all.
-    #[inline]
+    #[inline(always)]
     pub(super) fn seal(&mut self) {
-        if self.journal.seal() {
+        if self.journal.unsealed_commands > 0 {
+            self.journal.seal();
             let client = &mut self.clients[self.current];
             (client.written, client.has_written) = (self.journal.mark(), true);
         }
         self.seal_removals();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn seal_removals(&mut self) {
         if self.keyspace.removals.as_ref().is_some_and(|removals| !removals.is_empty()) {
             self.journal.push_removals(&mut self.keyspace, Reason::Cap);

@@ -10,6 +10,7 @@ mod gate;
 mod host;
 mod journal;
 mod lifecycle;
+mod look_ahead;
 mod manual;
 mod pipeline;
 mod registry;

@@ -5,10 +5,9 @@ use std::ops::Range;
 use tracing::warn;
 
 use super::client::Life;
-use super::registry::{Call, REGISTRY};
+use super::registry::{Call, Entry, REGISTRY};
 use super::replication::Stage;
 use super::{ClientId, Engine, Result};
-use crate::collections::{Hash, Probe, SortedSet};
 use crate::command::Arg;
 use crate::keyspace::Millis;
 use crate::resp::{Limits, ProtocolError, Scanned, Scanner};
@@ -45,6 +44,15 @@ pub struct Turn {
 struct Request {
     words: Range<usize>,
     end: usize,
+    /// If it is a plain command with a fitting number of arguments.
+    entry: Option<&'static Entry>,
+}
+
+impl Request {
+    #[inline(always)]
+    fn call<'a>(&self, words: &'a [Arg<'a>]) -> Option<Call<'a>> {
+        Some(Call { entry: self.entry?, words: &words[self.words.clone()] })
+    }
 }
 
 impl Engine {
@@ -75,18 +83,19 @@ impl Engine {
         let (mut words, mut requests) = (Vec::with_capacity(4 * BATCH), Vec::with_capacity(BATCH));
         loop {
             let after_batch = self.scan_batch(input, consumed, &mut words, &mut requests);
-            let calls: Vec<_> =
-                requests.iter().map(|request| resolve(&words[request.words.clone()])).collect();
-            if calls.len() > 1 {
-                self.look_ahead(calls.iter().flatten().flatten());
+            if requests.len() > 1 {
+                self.look_ahead(requests.iter().filter_map(|request| request.call(&words)));
             }
-            for (call, request) in calls.into_iter().zip(&requests) {
+            for request in &requests {
                 if let Some(next) = self.interruption(turn_ends) {
                     // What the scanner remembers is about a later request than the next one.
                     self.client().scanner = Scanner::default();
                     return Turn { consumed, next };
                 }
-                call.into_iter().for_each(|call| self.dispatch(call));
+                match request.call(&words) {
+                    Some(call) => self.dispatch(call),
+                    None => self.run_words(&words[request.words.clone()]),
+                }
                 consumed = request.end;
             }
             let has_read_enough = (consumed >= TURN_BYTES).then_some(Next::AnotherTurn);
@@ -112,11 +121,21 @@ impl Engine {
             warn!("dropped {}: it sent an HTTP request", self.client().peer.address);
             return self.drop_client(self.current);
         }
-        resolve(&words).into_iter().for_each(|call| self.dispatch(call));
+        self.run_words(&words);
+    }
+
+    /// An empty request gets no reply.
+    #[cold]
+    fn run_words(&mut self, words: &[Arg]) {
+        match (!words.is_empty()).then(|| REGISTRY.resolve(words)) {
+            Some(Ok(call)) => self.dispatch(call),
+            Some(Err(error)) => self.reject_unresolved(error),
+            None => {}
+        }
     }
 
     /// Why the current client's turn ends here, if it does.
-    #[inline]
+    #[inline(always)]
     fn interruption(&self, turn_ends: u64) -> Option<Next> {
         let client = &self.clients[self.current];
         if self.busy.as_ref().is_some_and(|script| script.owner == self.current) {
@@ -138,6 +157,7 @@ impl Engine {
     }
 
     /// Collects framed requests from `start` on, and returns the scan that ended the batch.
+    #[inline(never)]
     fn scan_batch<'a>(
         &mut self,
         input: &'a [u8],
@@ -152,7 +172,7 @@ impl Engine {
             if client.authenticated { (limits, BATCH) } else { (Limits::BEFORE_AUTH, 1) };
         words.clear();
         requests.clear();
-        let mut end = start;
+        let (mut end, registry) = (start, &*REGISTRY);
         loop {
             let first_word = words.len();
             let scanned = client.scanner.scan(&input[end..], &limits, words)?;
@@ -160,40 +180,13 @@ impl Engine {
                 return Ok(scanned);
             };
             end += len;
-            requests.push(Request { words: first_word..words.len(), end });
+            let own = &words[first_word..];
+            let entry = own.first().and_then(|name| registry.find(name));
+            let entry = entry.filter(|it| it.subcommands.is_empty() && it.spec.accepts(own.len()));
+            requests.push(Request { words: first_word..words.len(), end, entry });
             if requests.len() == batch || end - start >= TURN_BYTES {
                 return Ok(scanned);
             }
         }
     }
-
-    /// Starts loading what a batch will read, so that its cache misses overlap.
-    fn look_ahead<'a>(&self, calls: impl Iterator<Item = &'a Call<'a>>) {
-        let database = &self.keyspace.databases()[self.clients[self.current].database];
-        let mut targets: Vec<(&SortedSet, Hash)> = Vec::with_capacity(BATCH);
-        let mut latest: Option<(Arg, Option<&SortedSet>)> = None;
-        for Call { entry, words } in calls {
-            let Some(member) = entry.spec.keys.member_at.and_then(|at| words.get(at)) else {
-                continue;
-            };
-            let key = words[1];
-            let set = match latest {
-                Some((latest_key, set)) if latest_key == key => set,
-                _ => database.peek(key).and_then(|value| value.as_scored().ok()),
-            };
-            latest = Some((key, set));
-            if let Some(set) = set {
-                let hash = Probe::new(member).hash();
-                set.prefetch_slot(hash);
-                targets.push((set, hash));
-            }
-        }
-        targets.into_iter().for_each(|(set, hash)| set.prefetch_block(hash));
-    }
-}
-
-/// An empty request gets no reply.
-#[inline]
-fn resolve<'a>(words: &'a [Arg<'a>]) -> Option<Result<Call<'a>>> {
-    (!words.is_empty()).then(|| REGISTRY.resolve(words))
 }

@@ -2,12 +2,11 @@
 
 use std::sync::LazyLock;
 
-use hashbrown::HashTable;
-
 use super::control::{self, Control};
 use super::{Error, Result};
 use crate::command::{self, Arg, Args, Family, Flags, Parser, Spec, quoted};
 use crate::config::{Setting, Traits};
+use crate::short;
 
 pub static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
 
@@ -79,17 +78,33 @@ impl<'a> Call<'a> {
 
 pub struct Registry {
     pub entries: Vec<Entry>,
-    by_name: HashTable<usize>,
+    /// The entries by their short names, in lower case and in upper case, with linear probing.
+    by_spelling: Box<[Option<(Spelling, usize)>; SPELLINGS]>,
 }
 
-/// Blind to letter case, and cheap: the names are few and fixed.
-#[inline]
-fn name_hash(name: &[u8]) -> u64 {
-    let letter = |at: usize| u64::from(name.get(at).map_or(0, |byte| byte | 0x20));
-    let len = name.len();
-    let mixed =
-        letter(0) | letter(1) << 8 | letter(len / 2) << 16 | letter(len.wrapping_sub(1)) << 24;
-    (mixed | (len as u64) << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(24)
+const SPELLINGS: usize = 1024;
+
+/// A short name as numbers, which are quick to hash and to compare.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Spelling([u64; 2], usize);
+
+impl Spelling {
+    #[inline(always)]
+    fn of(name: &[u8]) -> Option<Self> {
+        (name.len() <= short::MAX_LEN).then(|| Self(short::ends(name), name.len()))
+    }
+
+    /// Its own slot, or the free one where it would go.
+    #[inline(always)]
+    fn slot_in(self, table: &[Option<(Self, usize)>; SPELLINGS]) -> usize {
+        let [front, back] = self.0;
+        let mixed = (front.swap_bytes() ^ back).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut at = (mixed >> (64 - SPELLINGS.ilog2())) as usize;
+        while table[at].is_some_and(|(other, _)| other != self) {
+            at = (at + 1) % SPELLINGS;
+        }
+        at
+    }
 }
 
 fn entries_of<H: Copy>(
@@ -114,8 +129,7 @@ impl Registry {
             .chain(entries_of(control::FAMILIES, Handler::Control))
             .collect();
         let names: Vec<&str> = entries.iter().map(|entry| entry.spec.name).collect();
-        let hash = |&at: &usize| name_hash(names[at].as_bytes());
-        let mut by_name = HashTable::with_capacity(2 * names.len());
+        let mut by_spelling = Box::new([None; SPELLINGS]);
         for (at, name) in names.iter().enumerate() {
             entries[at].index = at;
             match name.split_once('|') {
@@ -126,11 +140,14 @@ impl Registry {
                         .push(at);
                 }
                 None => {
-                    by_name.insert_unique(hash(&at), at, hash);
+                    let cases = [name.to_string(), name.to_uppercase()];
+                    for spelling in cases.iter().filter_map(|it| Spelling::of(it.as_bytes())) {
+                        by_spelling[spelling.slot_in(&by_spelling)] = Some((spelling, at));
+                    }
                 }
             }
         }
-        Self { entries, by_name }
+        Self { entries, by_spelling }
     }
 
     pub fn top_level(&self) -> impl Iterator<Item = &Entry> {
@@ -150,15 +167,16 @@ impl Registry {
     }
 
     /// Looks up a command that is not a subcommand.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &[u8]) -> Option<&Entry> {
-        let is_named =
-            |&at: &usize| name.eq_ignore_ascii_case(self.entries[at].spec.name.as_bytes());
-        self.by_name.find(name_hash(name), is_named).map(|&at| &self.entries[at])
+        match Spelling::of(name).and_then(|it| self.by_spelling[it.slot_in(&self.by_spelling)]) {
+            Some((_, at)) => Some(&self.entries[at]),
+            None => self.named(name).filter(|entry| !entry.is_subcommand()),
+        }
     }
 
     /// `words` is not empty.
-    #[inline]
+    #[inline(always)]
     pub fn look_up(&self, words: &[Arg]) -> Result<&Entry> {
         let (name, rest) = (words[0], &words[1..]);
         let mut entry = self.find(name).ok_or_else(|| Error::unknown_command(name, rest))?;
@@ -176,7 +194,7 @@ impl Registry {
     }
 
     /// `words` is not empty.
-    #[inline]
+    #[inline(always)]
     pub fn resolve<'a>(&'static self, words: &'a [Arg<'a>]) -> Result<Call<'a>> {
         let entry = self.look_up(words)?;
         if !entry.spec.accepts(words.len()) {

@@ -25,12 +25,13 @@ impl Board {
         Self::DIRECTIONS[usize::from(self.best_first == Direction::Ascending)].0
     }
 
-    /// The newest is the worst of its score.
+    /// On a board, the newest is the worst of its score.
     #[inline]
-    pub fn ties(self) -> Ties {
-        match self.best_first {
-            Direction::Ascending => Ties::NewestLast,
-            Direction::Descending => Ties::NewestFirst,
+    pub fn ties(board: Option<Self>) -> Ties {
+        match board.map(|board| board.best_first) {
+            None => Ties::ByMember,
+            Some(Direction::Ascending) => Ties::NewestLast,
+            Some(Direction::Descending) => Ties::NewestFirst,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::num::NonZeroI64;
 
 use super::{Millis, Timed, Value};
 use crate::collections::{Hash, Place, SmallBytes, Table};
+use crate::short;
 
 /// The table's cursors are cut into this many zones, each with its earliest deadline. That finds
 /// expired keys without a timer for each, and makes renewing a deadline free.
@@ -80,9 +81,9 @@ impl Database {
         self.deadline_sum.checked_div(self.expiring as i128).map(|mean| mean as Millis)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn find(&self, key: &[u8]) -> Option<Place> {
-        self.records.find(Hash::of(key), |record| *record.key == *key)
+        self.records.find(Hash::of(key), |record| short::equal(&record.key, key))
     }
 
     /// The key's value, even if it has expired.

@@ -9,7 +9,7 @@ use crate::collections::{Direction, Probe, SortedSet, Ties};
 pub struct Draft<'a> {
     members: &'a mut SortedSet,
     deadlines: &'a mut Option<SortedSet>,
-    ties: Ties,
+    pub ties: Ties,
     /// The members that were removed by their ranks, if the journal needs their names.
     named: Option<Vec<Vec<u8>>>,
     /// What is left of a set after most of it was removed.
@@ -90,7 +90,7 @@ impl Keyspace {
         let (mut by_rank, mut by_cap, mut husk) = (None, None, None);
         self.update_value::<SortedSet, E>(key, |value: &mut Value| {
             value.edit_sorted(|members, deadlines| {
-                let ties = board.map_or(Ties::ByMember, Board::ties);
+                let ties = Board::ties(board);
                 let mut draft = Draft { members, deadlines, ties, named, husk: None };
                 let mut changed = edit(&mut draft)?;
                 by_rank = draft.named.as_mut().map(std::mem::take);

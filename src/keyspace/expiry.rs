@@ -4,6 +4,7 @@ use std::mem;
 
 use super::{DATABASES, Keyspace, Millis, Reason, Record};
 use crate::collections::Place;
+use crate::short;
 
 /// About half a millisecond of looking for expired keys, in records examined.
 const SWEEP_EFFORT: usize = 40_000;
@@ -55,28 +56,37 @@ impl Keyspace {
     }
 
     /// Finds a key, after removing whatever of it has expired.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&mut self, key: &[u8]) -> Option<Place> {
-        let place = self.database().find(key)?;
-        if self.database().records().get(place).next_deadline() < self.horizon() {
+        let records = self.database().records();
+        let record = match records.get_stale(self.latest) {
+            Some(record) if short::equal(&record.key, key) => record,
+            _ => {
+                self.latest = self.database().find(key)?;
+                self.database().records().get(self.latest)
+            }
+        };
+        if record.next_deadline() < self.horizon() {
             return match self.expiry {
-                Expiry::Hides => self.hide(place, key),
-                _ => self.expire(place, key, &mut { usize::MAX }),
+                Expiry::Hides => self.hide(self.latest, key),
+                _ => self.expire(self.latest, key, &mut { usize::MAX }),
             };
         }
-        Some(place)
+        Some(self.latest)
     }
 
     /// What a read sees of the record that [`Self::find`] has found.
-    #[inline]
+    #[inline(always)]
     pub(super) fn visible(&self, place: Place) -> Option<&Record> {
         let record = self.database().records().get(place);
-        if self.expiry != Expiry::Hides || record.next_deadline() >= self.now {
-            return Some(record);
-        }
-        self.views
-            .get(&(self.selected, record.key[..].into()))
-            .filter(|_| !record.has_expired(self.now))
+        let is_whole = self.expiry != Expiry::Hides || record.next_deadline() >= self.now;
+        if is_whole { Some(record) } else { self.view_of(record) }
+    }
+
+    #[cold]
+    fn view_of(&self, record: &Record) -> Option<&Record> {
+        let view = self.views.get(&(self.selected, record.key[..].into()));
+        view.filter(|_| !record.has_expired(self.now))
     }
 
     /// Like [`Self::expire`], but takes the expired members out of a copy.

@@ -63,6 +63,8 @@ pub struct Keyspace {
     databases: [Database; DATABASES],
     boards: Boards,
     pub selected: usize,
+    /// Where the last key was found. The next is often the same.
+    latest: Place,
     pub now: Millis,
     expiry: Expiry,
     /// On a replica, sorted sets without their expired members. Any write makes them stale.
@@ -177,8 +179,12 @@ impl Keyspace {
         for key in keys {
             self.record(key);
         }
-        let keyspace = &*self;
-        keys.iter().map(|key| Some(&keyspace.visible(keyspace.database().find(key)?)?.value))
+        keys.iter().map(|key| self.value_again(key))
+    }
+
+    /// The value of a key that the same command has given to [`Self::record`].
+    pub fn value_again(&self, key: &[u8]) -> Option<&Value> {
+        Some(&self.visible(self.database().find(key)?)?.value)
     }
 
     /// Lets `edit` change the collection at `key`, which is empty if the key is missing. `edit`

@@ -7,6 +7,7 @@ use std::str;
 pub use long_double::LongDouble;
 
 pub use crate::integer::parse_integer;
+use crate::short;
 
 /// Whole scores up to this size print as plain integers.
 const PLAIN_INTEGER_LIMIT: f64 = (1u64 << 62) as f64;
@@ -14,9 +15,11 @@ const PLAIN_INTEGER_LIMIT: f64 = (1u64 << 62) as f64;
 /// Reads a score. NaN is refused, as is a number that overflows or underflows a double.
 #[inline]
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    if let Some(integer) = parse_integer(text) {
-        return Some(integer as f64);
-    }
+    parse_integer(text).map(|integer| integer as f64).or_else(|| parse_fraction(text))
+}
+
+#[inline(never)]
+fn parse_fraction(text: &[u8]) -> Option<f64> {
     let value = parse_saturating(text)?;
     let overflowed = value.is_infinite() && text.iter().any(u8::is_ascii_digit);
     let mut mantissa = text.iter().take_while(|byte| !b"eEpP".contains(byte));
@@ -30,6 +33,8 @@ pub fn parse_bound(text: &[u8]) -> Option<f64> {
     match parse_integer(text) {
         Some(integer) => Some(integer as f64),
         None if text.is_empty() => Some(0.0),
+        None if text == b"-inf" => Some(f64::NEG_INFINITY),
+        None if text == b"+inf" => Some(f64::INFINITY),
         None => parse_saturating(text.trim_ascii_start()),
     }
 }
@@ -46,9 +51,8 @@ fn parse_saturating(text: &[u8]) -> Option<f64> {
 /// The integer that `value` prints as, if it prints as one.
 #[inline]
 pub fn as_plain_integer(value: f64) -> Option<i64> {
-    let integer = value as i64;
-    let exact = (integer as f64).to_bits() == value.to_bits();
-    (exact && value.abs() <= PLAIN_INTEGER_LIMIT).then_some(integer)
+    let integer = Some(value).filter(|value| value.abs() <= PLAIN_INTEGER_LIMIT)? as i64;
+    ((integer as f64).to_bits() == value.to_bits()).then_some(integer)
 }
 
 /// The shortest text that reads back as the same double, laid out as Redis does.
@@ -74,8 +78,9 @@ impl DoubleText {
             size => {
                 let mut buffer = ryu::Buffer::new();
                 let shortest = buffer.format_finite(size);
-                // In this range the two layouts agree.
-                if (0.001..1e4).contains(&size) {
+                // In these cases the two layouts agree.
+                let decimals = || shortest.bytes().rev().take_while(u8::is_ascii_digit).count();
+                if (0.001..1e4).contains(&size) || ((1e4..1e15).contains(&size) && decimals() < 7) {
                     text.push(shortest.as_bytes());
                 } else {
                     text.push_in_redis_layout(shortest);
@@ -90,7 +95,7 @@ impl DoubleText {
     }
 
     fn push(&mut self, bytes: &[u8]) {
-        self.bytes[self.len..][..bytes.len()].copy_from_slice(bytes);
+        short::copy(bytes, &mut self.bytes[self.len..]);
         self.len += bytes.len();
     }
 
@@ -99,9 +104,12 @@ impl DoubleText {
         const ZEROS: &[u8] = b"0000000";
         let (mantissa, exponent) = shortest.split_once('e').unwrap_or((shortest, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let padded = [whole, fraction].concat();
-        let significant = padded.trim_start_matches('0');
-        let digits = significant.trim_end_matches('0').as_bytes();
+        let mut joined = [0; 32];
+        short::copy(fraction.as_bytes(), short::copy(whole.as_bytes(), &mut joined));
+        let padded = &joined[..whole.len() + fraction.len()];
+        let is_significant = |&digit: &u8| digit != b'0';
+        let significant = &padded[padded.iter().position(is_significant).unwrap_or(0)..];
+        let digits = &significant[..=significant.iter().rposition(is_significant).unwrap_or(0)];
         // The value is 0.digits times ten to the power of `point`.
         let point = exponent.parse::<isize>().unwrap_or(0) + significant.len() as isize
             - fraction.len() as isize;

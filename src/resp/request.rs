@@ -80,8 +80,25 @@ struct Progress {
 impl Scanner {
     /// Scans the request at the start of `input`. After `Incomplete`, the next call's input must
     /// start with the same bytes.
-    #[inline]
+    #[inline(always)]
     pub fn scan<'a>(
+        &mut self,
+        input: &'a [u8],
+        limits: &Limits,
+        arguments: &mut Vec<&'a [u8]>,
+    ) -> Result<Scanned, ProtocolError> {
+        let earlier_arguments = arguments.len();
+        if self.unfinished.is_none()
+            && let Some(len) = scan_short(input, limits, arguments)
+        {
+            return Ok(Scanned::Frame { len });
+        }
+        arguments.truncate(earlier_arguments);
+        self.scan_any(input, limits, arguments)
+    }
+
+    #[inline(never)]
+    fn scan_any<'a>(
         &mut self,
         input: &'a [u8],
         limits: &Limits,
@@ -108,6 +125,36 @@ impl Scanner {
             return Ok(Scanned::Incomplete);
         }
         Ok(Scanned::Frame { len: progress.offset })
+    }
+}
+
+/// The usual request: whole, with fewer than 100 arguments of fewer than 100 bytes.
+#[inline(always)]
+fn scan_short<'a>(
+    input: &'a [u8],
+    limits: &Limits,
+    arguments: &mut Vec<&'a [u8]>,
+) -> Option<usize> {
+    let (count, mut rest) = short_length(b'*', input).filter(|it| it.0 <= limits.arguments)?;
+    for _ in 0..count {
+        let (len, after) = short_length(b'$', rest)?;
+        let (argument, after) = after.split_at_checked(len)?;
+        rest = after.strip_prefix(b"\r\n")?;
+        arguments.push(argument);
+    }
+    Some(input.len() - rest.len())
+}
+
+/// Reads a line such as `*3\r\n` or `$16\r\n`, and returns what follows it too.
+#[inline(always)]
+fn short_length(kind: u8, input: &[u8]) -> Option<(usize, &[u8])> {
+    let (line, rest) = input.split_first_chunk::<5>().filter(|(line, _)| line[0] == kind)?;
+    let [first, second] = [line[1], line[2]].map(|digit| usize::from(digit.wrapping_sub(b'0')));
+    if first < 10 && line[2..4] == *b"\r\n" {
+        Some((first, &input[4..]))
+    } else {
+        ((1..10).contains(&first) && second < 10 && line[3..] == *b"\r\n")
+            .then(|| (first * 10 + second, rest))
     }
 }
 
@@ -172,19 +219,10 @@ enum Line {
     TooLong,
 }
 
-/// Reads a line such as `*3\r\n` or `$16\r\n`.
-#[inline]
 fn length_line(input: &[u8]) -> Line {
-    match *input {
-        [_, ones @ b'0'..=b'9', b'\r', b'\n', ..] => Line::Length((ones - b'0').into(), 4),
-        [_, tens @ b'1'..=b'9', ones @ b'0'..=b'9', b'\r', b'\n', ..] => {
-            Line::Length(((tens - b'0') * 10 + (ones - b'0')).into(), 5)
-        }
-        _ => long_length_line(input),
+    if let Some((len, rest)) = short_length(input[0], input) {
+        return Line::Length(len as i64, input.len() - rest.len());
     }
-}
-
-fn long_length_line(input: &[u8]) -> Line {
     match memchr::memchr(b'\r', input) {
         None if input.len() > MAX_LINE => Line::TooLong,
         None => Line::Incomplete,

@@ -2,6 +2,7 @@
 
 use super::MAX_MEMBER_BYTES;
 use crate::collections::{Entry, Member};
+use crate::short;
 
 /// Integers that lie close together, stored as little-endian distances from a base.
 #[derive(Clone, Copy, Default)]
@@ -38,8 +39,17 @@ impl Deltas {
         (delta <= self.max_delta()).then_some(delta.to_le_bytes())
     }
 
+    #[inline(always)]
+    fn reader(self, rows: &[u8], first: usize, stride: usize) -> impl Fn(usize) -> i64 {
+        let (words, base, mask) = (rows[first..].array_windows::<8>(), self.base, self.max_delta());
+        move |row| {
+            let word = words.clone().nth(row * stride).expect("rows end in padding");
+            base.wrapping_add((u64::from_le_bytes(*word) & mask) as i64)
+        }
+    }
+
     /// Reads eight bytes whatever the width, so rows are followed by padding.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, rows: &[u8], at: usize) -> i64 {
         let word = rows[at..at + 8].try_into().expect("eight bytes");
         self.base.wrapping_add((u64::from_le_bytes(word) & self.max_delta()) as i64)
@@ -134,7 +144,20 @@ impl Layout {
         if self.whole_scores { as_whole(score) } else { Some(score.to_bits() as i64) }
     }
 
-    #[inline]
+    /// Reads the scores of rows that all have one length, with what is the same for all worked out.
+    #[inline(always)]
+    pub fn scores(&self, rows: &[u8]) -> impl Fn(usize) -> f64 {
+        let (read, is_whole) = (self.scores.reader(rows, 0, self.stride()), self.whole_scores);
+        move |row| if is_whole { read(row) as f64 } else { f64::from_bits(read(row) as u64) }
+    }
+
+    /// Likewise the members of a block of integers.
+    #[inline(always)]
+    pub fn members(&self, rows: &[u8]) -> impl Fn(usize) -> i64 {
+        self.integers.reader(rows, self.score_width(), self.stride())
+    }
+
+    #[inline(always)]
     pub fn score(&self, rows: &[u8], at: usize) -> f64 {
         let ordinal = self.scores.decode(rows, at);
         if self.whole_scores { ordinal as f64 } else { f64::from_bits(ordinal as u64) }
@@ -156,25 +179,29 @@ impl Layout {
             && match self.shape {
                 Shape::Integers => self.encode_integer(entry.member).is_some(),
                 shape => entry.member.with_bytes(|bytes| {
-                    bytes.strip_prefix(prefix).is_some_and(|suffix| {
-                        shape == Shape::Varied || self.score_width() + suffix.len() == self.stride()
+                    bytes.split_at_checked(prefix.len()).is_some_and(|(front, suffix)| {
+                        let fits = self.score_width() + suffix.len() == self.stride();
+                        short::equal(front, prefix) && (shape == Shape::Varied || fits)
                     })
                 }),
             }
     }
 
     /// Writes an entry that the layout can encode to the start of `rows`, which ends in padding.
-    #[inline]
+    #[inline(always)]
     pub fn write_row(&self, entry: Entry, rows: &mut [u8]) {
         write_narrow(rows, self.encode_score(entry.score), self.score_width());
         let rest = &mut rows[self.score_width()..];
         if self.shape == Shape::Integers {
             return write_narrow(rest, self.encode_integer(entry.member), self.integers.width());
         }
-        entry.member.with_bytes(|bytes| {
-            let suffix = &bytes[self.prefix_len.into()..];
-            rest[..suffix.len()].copy_from_slice(suffix);
-        });
+        let skipped = usize::from(self.prefix_len);
+        match entry.member {
+            Member::Text { head, tail } if skipped >= head.len() => {
+                short::copy(&tail[skipped - head.len()..], rest);
+            }
+            member => member.with_bytes(|bytes| _ = short::copy(&bytes[skipped..], rest)),
+        }
     }
 }
 

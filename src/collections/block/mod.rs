@@ -20,7 +20,7 @@ use triomphe::{Arc, HeaderSlice};
 pub use view::View;
 
 use super::Entry;
-use super::memory::{allocation_size, prefetch};
+use super::memory::{allocation_size, prefetch, prefetch_bytes};
 
 pub const MAX_LEN: usize = 128;
 /// How full a block is made in bulk, so that the next writes don't split it.
@@ -28,6 +28,8 @@ pub const BULK_LEN: usize = MAX_LEN * 7 / 8;
 /// Bounds the bytes that an insertion moves. A longer member gets a block to itself.
 pub const MAX_MEMBER_BYTES: usize = 8 * 1024;
 
+/// Tags are compared this many at a time, so that many bytes follow the first of each group.
+const TAG_GROUP: usize = 16;
 const PADDING: usize = 8;
 /// The reference count and the header.
 const OVERHEAD: usize = size_of::<usize>() + size_of::<Header>();
@@ -112,7 +114,7 @@ impl Block {
     fn allocate(layout: Layout, len: usize, row_bytes: usize) -> Self {
         let fixed = OVERHEAD + usize::from(layout.prefix_len) + PADDING;
         let used = len * (1 + layout.end_width()) + row_bytes;
-        let size = allocation_size(fixed + used);
+        let size = allocation_size(fixed + used.max(TAG_GROUP - PADDING));
         let capacity = ((size - fixed) * len / used.max(1)).min(MAX_LEN) as u8;
         let header = Header { layout, len: 0, capacity };
         Self(Arc::from_header_and_iter(header, iter::repeat_n(0, size - OVERHEAD)))
@@ -128,16 +130,17 @@ impl Block {
         OVERHEAD + self.0.slice.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn view(&self) -> View<'_> {
         let (header, body) = (&self.0.header, &self.0.slice);
-        let (columns, rows) = body.split_at(header.rows_at());
-        let (front, ends) = columns.split_at(header.ends_at());
-        let (prefix, tags) = front.split_at(header.tags_at());
+        let (prefix, from_tags) = body.split_at(header.tags_at());
+        let from_ends = &from_tags[header.capacity.into()..];
+        let (ends, rows) = from_ends.split_at(header.rows_at() - header.ends_at());
         View {
             layout: &header.layout,
             prefix,
-            tags: &tags[..self.len()],
+            from_tags,
+            len: self.len(),
             ends: ends.as_chunks().0,
             rows,
         }
@@ -146,9 +149,13 @@ impl Block {
     /// Starts loading the block, so that a search in it waits for memory once.
     #[inline]
     pub fn prefetch(&self) {
-        let start = self.0.heap_ptr().cast::<u8>();
-        let size = self.heap_bytes().min(2048);
-        (0..size).step_by(64).for_each(|offset| prefetch(start.wrapping_add(offset)));
+        prefetch_bytes(self.0.heap_ptr().cast(), self.heap_bytes().min(2048));
+    }
+
+    /// Starts loading the header and the tags, unless a long prefix lies between them.
+    #[inline]
+    pub fn prefetch_tags(&self) {
+        prefetch_bytes(self.0.heap_ptr().cast(), OVERHEAD + 16 + MAX_LEN);
     }
 
     /// Starts loading the reference count, ahead of a clone.
@@ -168,7 +175,7 @@ impl Block {
         view.offset(view.len()) + view.len() * unstored
     }
 
-    #[inline]
+    #[inline(always)]
     fn columns(&mut self) -> Columns<'_> {
         if !self.0.is_unique() {
             self.0 = Arc::from_header_and_slice(self.0.header, &self.0.slice);
@@ -223,7 +230,7 @@ impl Block {
     ) -> (Vec<Entry<'a>>, Vec<u8>) {
         let view = self.view();
         let entries = view.entries(0..row).chain([entry]).chain(view.entries(row..view.len()));
-        (entries.collect(), [&view.tags[..row], &[tag], &view.tags[row..]].concat())
+        (entries.collect(), [&view.tags()[..row], &[tag], &view.tags()[row..]].concat())
     }
 
     #[cold]
@@ -266,7 +273,7 @@ impl Block {
         let (ends, used) = (old.len().min(old.ends.len()), old.offset(old.len()));
         new.header.len = old.len() as u8;
         new.prefix.copy_from_slice(old.prefix);
-        new.tags[..old.len()].copy_from_slice(old.tags);
+        new.tags[..old.len()].copy_from_slice(old.tags());
         new.ends[..ends].copy_from_slice(&old.ends[..ends]);
         new.rows[..used].copy_from_slice(&old.rows[..used]);
         *self = resized;

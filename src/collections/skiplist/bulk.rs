@@ -24,7 +24,7 @@ impl SkipList {
     pub fn from_blocks(blocks: Vec<Block>) -> Result<Self, Duplicate> {
         let mut list = Self::with_capacity(blocks.iter().map(Block::len).sum());
         for packed in blocks {
-            let hashes = list.index.prepare(packed.view().all());
+            let hashes = list.index.prepare(packed.view(), 0..packed.len());
             let block = list.link_last(packed);
             for (row, hash) in hashes.into_iter().enumerate() {
                 let is_twin = |&other: &BlockId| {

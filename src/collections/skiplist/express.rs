@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::Tally;
 use super::lane::BlockId;
 use crate::collections::member::Cut;
+use crate::collections::memory::{prefetch, prefetch_all};
 use crate::collections::{Entry, Member, SmallBytes};
+use crate::short;
 
 /// Tests use narrow blocks, to reach several lanes with few members.
 pub const MAX_SLOTS: usize = if cfg!(test) { 8 } else { 64 };
@@ -69,10 +71,36 @@ impl Express {
     }
 
     /// The slot under which `cut` lies.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, cut: &Cut) -> usize {
         let scores = &self.scores[1..];
-        cut.locate(scores.len(), |at| scores[at], |at| Member::text(&self.members[at + 1]))
+        let tied = cut.narrow(scores.len(), |at| scores[at]);
+        if tied.is_empty() { tied.start } else { self.break_tie(cut, tied) }
+    }
+
+    #[inline(never)]
+    fn break_tie(&self, cut: &Cut, tied: Range<usize>) -> usize {
+        let members = &self.members[1..];
+        prefetch_all(&members[tied.clone()]);
+        cut.break_tie(tied, |member| {
+            move |at: usize| match member {
+                Member::Text { head: [], tail } => short::compare(&members[at], tail),
+                _ => Member::text(&members[at]).cmp(&member),
+            }
+        })
+    }
+
+    #[inline]
+    pub fn prefetch_search(&self) {
+        prefetch_all(&self.scores[..]);
+        prefetch_all(&self.below[..]);
+    }
+
+    /// Starts loading what a rank under `slot` is summed from, and what a write there changes.
+    #[inline]
+    pub fn prefetch_counts(&self, slot: usize) {
+        prefetch_all(&self.counts[..=slot]);
+        prefetch(&self.steps[slot]);
     }
 
     #[inline]

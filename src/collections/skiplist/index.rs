@@ -2,8 +2,11 @@
 //!
 //! It stores no member bytes and no rows, so it changes only when a member changes blocks.
 
+use std::ops::Range;
+
 use super::lane::BlockId;
-use crate::collections::{Entry, Hash, Place, Probe, Table};
+use crate::collections::block::View;
+use crate::collections::{Hash, Place, Table};
 
 #[derive(Clone)]
 pub struct MemberIndex(pub Table<BlockId>);
@@ -27,19 +30,16 @@ impl MemberIndex {
         }
     }
 
-    /// Hashes the entries and starts loading their slots, so that the cache misses overlap.
-    pub fn prepare<'a>(&self, entries: impl Iterator<Item = Entry<'a>>) -> Vec<Hash> {
-        let hashes = entries.map(|entry| Probe::from(entry.member).hash());
-        hashes.inspect(|&hash| self.0.prefetch(hash)).collect()
+    /// Hashes the rows and starts loading their slots, so that the cache misses overlap.
+    pub fn prepare(&self, view: View, rows: Range<usize>) -> Vec<Hash> {
+        let mut hashes = Vec::new();
+        view.hash_rows(rows, &mut hashes);
+        hashes.iter().for_each(|&hash| self.0.prefetch(hash));
+        hashes
     }
 
-    pub fn relocate_all<'a>(
-        &mut self,
-        entries: impl Iterator<Item = Entry<'a>>,
-        from: BlockId,
-        to: BlockId,
-    ) {
-        for hash in self.prepare(entries) {
+    pub fn relocate_all(&mut self, view: View, rows: Range<usize>, from: BlockId, to: BlockId) {
+        for hash in self.prepare(view, rows) {
             self.relocate(hash, from, to);
         }
     }

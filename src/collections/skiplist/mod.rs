@@ -14,6 +14,7 @@ mod express;
 mod index;
 mod lane;
 mod reshape;
+mod scout;
 mod tally;
 
 use std::ops::Range;
@@ -22,11 +23,12 @@ use express::Express;
 use index::MemberIndex;
 pub use lane::BlockId;
 use lane::Lane;
+pub use scout::{Errand, Scouts};
 use tally::Tally;
 
 use super::block::{Block, View};
 use super::member::Cut;
-use super::{Direction, Entry, Hash, Probe, Table, Ties};
+use super::{Direction, Entry, Hash, Probe, Sieve, Table, Ties};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Position {
@@ -83,7 +85,7 @@ impl SkipList {
         self.len as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn view(&self, block: BlockId) -> View<'_> {
         self.bottom[block].block.view()
     }
@@ -110,22 +112,23 @@ impl SkipList {
     /// The member's position and score.
     #[inline]
     pub fn find(&self, probe: &Probe) -> Option<(Position, f64)> {
-        self.index.0.find_map(probe.hash(), |_, &block| {
-            let view = self.view(block);
-            view.find(probe).map(|row| (Position { block, row }, view.score(row)))
-        })
+        self.index.0.find_map(
+            probe.hash(),
+            #[inline(always)]
+            |_, &block| {
+                let view = self.view(block);
+                view.find(probe).map(|row| (Position { block, row }, view.score(row)))
+            },
+        )
+    }
+
+    pub fn sieve(&self) -> Sieve {
+        self.index.0.sieve()
     }
 
     #[inline]
-    pub fn prefetch_slot(&self, hash: Hash) {
-        self.index.0.prefetch(hash);
-    }
-
-    #[inline]
-    pub fn prefetch_block(&self, hash: Hash) {
-        if let Some(block) = self.index.0.find_map(hash, |_, &block| Some(block)) {
-            self.bottom[block].block.prefetch();
-        }
+    pub fn prefetch(&self, block: BlockId) {
+        self.bottom[block].block.prefetch();
     }
 
     #[inline]
@@ -156,12 +159,18 @@ impl SkipList {
     /// Where `cut` falls. The row may be one past its block's last.
     #[inline]
     pub fn locate(&self, cut: &Cut) -> Position {
-        let block = self.express.iter().rev().fold(self.top(), |block, lane| {
+        let block = self.descend(cut, 0);
+        self.prefetch(block);
+        Position { block, row: self.view(block).locate(cut) }
+    }
+
+    /// The block under which `cut` lies, in the lane that is `level` above the bottom one.
+    #[inline]
+    fn descend(&self, cut: &Cut, level: usize) -> BlockId {
+        self.express[level..].iter().rev().fold(self.top(), |block, lane| {
             let express = &lane[block].block;
             express.below[express.locate(cut)]
-        });
-        self.bottom[block].block.prefetch();
-        Position { block, row: self.view(block).locate(cut) }
+        })
     }
 
     /// Adds a member that is absent.
@@ -191,7 +200,7 @@ impl SkipList {
             let Position { block, row } = self.select(ranks.start);
             let view = self.view(block);
             let rows = row..view.len().min(row + left);
-            for hash in self.index.prepare(view.entries(rows.clone())) {
+            for hash in self.index.prepare(view, rows.clone()) {
                 self.index.remove(hash, block);
             }
             left -= rows.len();
@@ -203,10 +212,13 @@ impl SkipList {
     pub fn scan<'a>(&'a self, cursor: u32, count: usize, mut visit: impl FnMut(Entry<'a>)) -> u32 {
         self.index.0.scan(cursor, count, |hash, &block| {
             let view = self.view(block);
-            let candidates = view.rows_tagged(hash.tag()).map(|row| view.entry(row));
-            candidates
-                .filter(|entry| Probe::from(entry.member).hash() == hash)
-                .for_each(&mut visit);
+            view.find_tagged(hash.tag(), |row| {
+                Some(view.entry(row))
+                    .filter(|it| Probe::from(it.member).hash() == hash)
+                    .into_iter()
+                    .for_each(&mut visit);
+                false
+            });
         })
     }
 

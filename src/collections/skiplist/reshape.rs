@@ -54,8 +54,8 @@ impl SkipList {
             let scores = entries[start..].iter().map(|entry| entry.score);
             let rest = Tally::of(Some(entries[start - 1].score), scores);
             last = self.link_after(last, boundary, pack(run.clone()), rest);
-            let moved = run.clone().filter(|&at| at != row).map(|at| entries[at]);
-            self.index.relocate_all(moved, origin, last);
+            let [from, to] = [run.start, run.end].map(|at| at - usize::from(at > row));
+            self.index.relocate_all(full.view(), from..to, origin, last);
             if run.contains(&row) {
                 holder = last;
             }
@@ -142,10 +142,10 @@ impl SkipList {
         let removed = self.bottom.remove(right);
         let (front, back) = (self.view(left), removed.block.view());
         let entries: Vec<Entry> = front.all().chain(back.all()).collect();
-        let merged = Block::pack(&entries, &[front.tags, back.tags].concat());
+        let merged = Block::pack(&entries, &[front.tags(), back.tags()].concat());
         self.edit(left, |block| *block = merged);
         self.block_bytes -= removed.block.heap_bytes();
-        self.index.relocate_all(back.all(), right, left);
+        self.index.relocate_all(back, 0..back.len(), right, left);
         self.demote(0, removed.above);
     }
 

@@ -4,6 +4,9 @@ use std::ops::{Neg, Range};
 
 use super::lane::Above;
 use super::{BlockId, Position, SkipList};
+use crate::collections::block::View;
+
+type Around = (Option<f64>, Option<(BlockId, f64)>);
 
 /// What lies under a slot, or a change to that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,40 +58,52 @@ impl SkipList {
         Some(view.score(if row > 0 { row } else { view.len() } - 1))
     }
 
-    /// The first score from `row` on, and its block.
-    #[inline]
-    fn score_from(&self, block: BlockId, row: usize) -> Option<(BlockId, f64)> {
-        let is_inside = row < self.bottom[block].block.len();
-        let (block, row) = if is_inside { (block, row) } else { (self.bottom[block].next()?, 0) };
-        Some((block, self.view(block).score(row)))
+    /// The scores on both sides of some rows, and the block of the later one.
+    #[inline(always)]
+    fn around(&self, block: BlockId, view: &View, rows: Range<usize>) -> Around {
+        if rows.start > 0 && rows.end < view.len() {
+            return (Some(view.score(rows.start - 1)), Some((block, view.score(rows.end))));
+        }
+        self.around_edge(block, rows)
+    }
+
+    #[inline(never)]
+    fn around_edge(&self, block: BlockId, rows: Range<usize>) -> Around {
+        let after = match rows.end < self.bottom[block].block.len() {
+            true => Some((block, rows.end)),
+            false => self.bottom[block].next().map(|next| (next, 0)),
+        };
+        let after = after.map(|(block, row)| (block, self.view(block).score(row)));
+        (self.score_before(block, rows.start), after)
     }
 
     /// Counts an entry that is about to be inserted.
-    #[inline]
+    #[inline(always)]
     pub(super) fn count_in(&mut self, Position { block, row }: Position, score: f64) {
-        let before = self.score_before(block, row);
-        self.recount(block, row, Tally::of(before, [score].into_iter()), before, Some(score));
+        let (before, after) = self.around(block, &self.view(block), row..row);
+        self.recount(block, Tally::of(before, [score].into_iter()), after, before, Some(score));
     }
 
     /// Discounts rows that are about to be removed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn count_out(&mut self, block: BlockId, rows: Range<usize>) {
-        let (view, before) = (self.view(block), self.score_before(block, rows.start));
+        let view = self.view(block);
+        let (before, after) = self.around(block, &view, rows.clone());
         let removed = Tally::of(before, rows.clone().map(|row| view.score(row)));
-        self.recount(block, rows.end, -removed, Some(view.score(rows.end - 1)), before);
+        self.recount(block, -removed, after, Some(view.score(rows.end - 1)), before);
     }
 
-    /// Adds `change` to a block, where the entry at `row` gets a `new` score before it.
-    #[inline]
+    /// Adds `change` to a block, where the entry `after` it gets a `new` score before it.
+    #[inline(always)]
     fn recount(
         &mut self,
         block: BlockId,
-        row: usize,
         mut change: Tally,
+        after: Option<(BlockId, f64)>,
         old: Option<f64>,
         new: Option<f64>,
     ) {
-        if let Some((holder, score)) = self.score_from(block, row) {
+        if let Some((holder, score)) = after {
             let steps = i32::from(old == Some(score)) - i32::from(new == Some(score));
             if holder == block {
                 change.steps += steps;

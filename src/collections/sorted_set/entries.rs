@@ -41,6 +41,33 @@ pub struct Entries<'a> {
     direction: Direction,
 }
 
+/// Entries that lie in one block. It is never empty.
+pub struct Run<'a> {
+    pub(super) view: View<'a>,
+    pub(super) rows: Range<usize>,
+    direction: Direction,
+}
+
+impl<'a> Run<'a> {
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    pub fn only_entry(&self) -> Option<Entry<'a>> {
+        (self.len() == 1).then(|| self.view.entry(self.rows.start))
+    }
+
+    #[inline(always)]
+    pub fn for_each(self, visit: impl FnMut(Entry<'a>)) {
+        let (first, step) = match self.direction {
+            Direction::Ascending => (self.rows.start, 1),
+            Direction::Descending => (self.rows.end - 1, usize::MAX),
+        };
+        self.view.visit((0..self.len()).map(|at| first.wrapping_add(at.wrapping_mul(step))), visit);
+    }
+}
+
 impl SortedSet {
     /// The entries with these ascending ranks, walked in `direction`.
     #[inline]
@@ -56,7 +83,9 @@ impl SortedSet {
                 (list.view(position.block), Some((&**list, position.block)), position.row)
             }
         };
-        Entries { view, list, row, left: ranks.len(), direction }
+        let entries = Entries { view, list, row, left: ranks.len(), direction };
+        entries.prefetch();
+        entries
     }
 
     pub fn iter(&self) -> Entries<'_> {
@@ -87,7 +116,32 @@ impl SortedSet {
     }
 }
 
-impl Entries<'_> {
+impl<'a> Entries<'a> {
+    /// The entries that are left of the current block.
+    #[inline]
+    pub fn next_run(&mut self) -> Option<Run<'a>> {
+        if self.left > 0 && self.row >= self.view.len() {
+            self.enter_next_block()?;
+        }
+        let rows = match self.direction {
+            _ if self.left == 0 => return None,
+            Direction::Ascending => self.row..self.view.len().min(self.row + self.left),
+            Direction::Descending => (self.row + 1).saturating_sub(self.left)..self.row + 1,
+        };
+        (self.row, self.left) = (usize::MAX, self.left - rows.len());
+        Some(Run { view: self.view, rows, direction: self.direction })
+    }
+
+    /// Starts loading this block and the next, for a walk that is long enough to gain by it.
+    #[inline]
+    fn prefetch(&self) {
+        if let Some((list, block)) = self.list.filter(|_| self.left > 16) {
+            list.prefetch(block);
+            list.step(block, self.direction).into_iter().for_each(|next| list.prefetch(next));
+        }
+    }
+
+    #[inline(never)]
     fn enter_next_block(&mut self) -> Option<()> {
         let (list, block) = self.list.as_mut()?;
         *block = list.step(*block, self.direction)?;
@@ -96,6 +150,7 @@ impl Entries<'_> {
             Direction::Ascending => 0,
             Direction::Descending => self.view.len() - 1,
         };
+        self.prefetch();
         Some(())
     }
 }
@@ -103,7 +158,7 @@ impl Entries<'_> {
 impl<'a> Iterator for Entries<'a> {
     type Item = Entry<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Entry<'a>> {
         self.left = self.left.checked_sub(1)?;
         if self.row >= self.view.len() {

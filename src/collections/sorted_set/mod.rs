@@ -2,6 +2,7 @@
 
 mod builder;
 mod entries;
+mod runs;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +14,7 @@ use triomphe::Arc;
 
 use super::block::{Block, MAX_LEN};
 use super::member::{AmongEquals, Cut, partition_point};
-use super::skiplist::{Position, SkipList};
+use super::skiplist::{Errand, Position, Scouts, SkipList};
 use super::{Entry, Hash, Member, Probe, Ties};
 
 /// Well below the size at which a set turns large, so that it doesn't change back and forth.
@@ -48,13 +49,18 @@ impl SortedSet {
     pub fn from_ordered<'a>(mut scored: impl ExactSizeIterator<Item = (Probe<'a>, f64)>) -> Self {
         const BATCH: usize = 7 * MAX_LEN;
         let total = scored.len();
-        let mut next_batch = || -> (Vec<Entry>, Vec<Hash>) {
-            let split = |(probe, score): (Probe<'a>, f64)| {
-                (Entry { score: score + 0.0, member: probe.member() }, probe.hash())
-            };
-            scored.by_ref().take(BATCH).map(split).unzip()
+        let (mut entries, mut hashes) =
+            (Vec::with_capacity(total.min(BATCH)), Vec::with_capacity(total.min(BATCH)));
+        let mut next_batch = |entries: &mut Vec<Entry<'a>>, hashes: &mut Vec<Hash>| {
+            entries.clear();
+            hashes.clear();
+            for (probe, score) in scored.by_ref().take(BATCH) {
+                probe.member().prefetch();
+                entries.push(Entry { score: score + 0.0, member: probe.member() });
+                hashes.push(probe.hash());
+            }
         };
-        let (mut entries, mut hashes) = next_batch();
+        next_batch(&mut entries, &mut hashes);
         if Block::can_hold(&entries) {
             let tags: Vec<u8> = hashes.iter().map(|hash| hash.tag()).collect();
             return Self { form: Form::Compact(Block::pack(&entries, &tags)) };
@@ -62,7 +68,7 @@ impl SortedSet {
         let mut list = SkipList::with_capacity(total);
         while !entries.is_empty() {
             list.append(&entries, &hashes);
-            (entries, hashes) = next_batch();
+            next_batch(&mut entries, &mut hashes);
         }
         Self { form: Form::Large(Arc::new(list)) }
     }
@@ -121,39 +127,40 @@ impl SortedSet {
         self.find(probe).map(|(_, score)| score)
     }
 
-    /// The first step of looking ahead to a member: starts loading its index slot.
-    #[inline]
-    pub fn prefetch_slot(&self, hash: Hash) {
+    pub fn prefetch_if_compact(&self) {
+        if let Form::Compact(block) = &self.form {
+            block.prefetch();
+        }
+    }
+
+    /// Has `scouts` load what an errand will read, unless the set is compact.
+    #[inline(always)]
+    pub fn scout<'a>(&'a self, scouts: &mut Scouts<'a>, errand: Errand<'a>) {
         if let Form::Large(list) = &self.form {
-            list.prefetch_slot(hash);
+            scouts.send(list, errand);
         }
     }
 
-    /// The second step, once the slot has had time to arrive: starts loading the member's block.
+    /// Loads what a group of errands will read, if the set outgrows the cache.
     #[inline]
-    pub fn prefetch_block(&self, hash: Hash) {
-        match &self.form {
-            Form::Compact(block) => block.prefetch(),
-            Form::Large(list) => list.prefetch_block(hash),
+    pub fn look_ahead<'a>(&'a self, errands: impl Iterator<Item = Errand<'a>>) {
+        if self.len() > CACHED_LEN {
+            let mut scouts = Scouts::default();
+            errands.for_each(|errand| self.scout(&mut scouts, errand));
+            scouts.run();
         }
     }
 
-    /// Calls `visit` with each item, to look up its member. On a set that outgrows the cache, those
-    /// lookups overlap their misses.
+    /// Calls `visit` with each item, after looking ahead for its errand.
     #[inline]
-    pub fn looking_ahead<'i, T>(
-        &self,
-        items: &'i [T],
-        hash_of: impl Fn(&T) -> Hash,
-        mut visit: impl FnMut(&'i T),
+    pub fn looking_ahead<'a, T>(
+        &'a self,
+        items: &'a [T],
+        errand: impl Fn(&'a T) -> Errand<'a>,
+        mut visit: impl FnMut(&'a T),
     ) {
-        for group in items.chunks(16) {
-            if let Form::Large(list) = &self.form
-                && list.len() > CACHED_LEN
-            {
-                group.iter().for_each(|item| list.prefetch_slot(hash_of(item)));
-                group.iter().for_each(|item| list.prefetch_block(hash_of(item)));
-            }
+        for group in items.chunks(Scouts::GROUP) {
+            self.look_ahead(group.iter().map(&errand));
             group.iter().for_each(&mut visit);
         }
     }

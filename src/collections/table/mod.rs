@@ -5,6 +5,7 @@
 //! shrinking can invalidate. Clones share their segments until one of them writes.
 
 mod segment;
+mod sieve;
 #[cfg(test)]
 mod tests;
 
@@ -15,41 +16,58 @@ use std::sync::LazyLock;
 
 use foldhash::quality::RandomState;
 use segment::{Segment, Slot};
+pub use sieve::Sieve;
 
 static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
 /// A hash that is seeded per process. It is always odd.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hash(u32);
+pub struct Hash(NonZeroU32);
 
 impl Hash {
-    #[inline]
+    #[inline(always)]
+    fn from_bits(bits: u32) -> Self {
+        Self(NonZeroU32::MIN | bits)
+    }
+
+    #[inline(always)]
     pub fn of(bytes: &[u8]) -> Self {
         let mut hasher = SEED.build_hasher();
         hasher.write(bytes);
-        Self(hasher.finish() as u32 | 1)
+        Self::from_bits(hasher.finish() as u32)
     }
 
     #[inline]
     pub fn of_integer(integer: i64) -> Self {
-        Self(SEED.hash_one(integer) as u32 | 1)
+        Self::of_integers()(integer)
+    }
+
+    /// For hashing many, with the seed at hand.
+    #[inline(always)]
+    pub fn of_integers() -> impl Fn(i64) -> Self {
+        let hasher = SEED.build_hasher();
+        move |integer| {
+            let mut hasher = hasher.clone();
+            hasher.write_i64(integer);
+            Self::from_bits(hasher.finish() as u32)
+        }
     }
 
     /// One byte of the hash, for a quick search within a block.
     #[inline]
     pub fn tag(self) -> u8 {
-        (self.0 >> 1) as u8
+        (self.0.get() >> 1) as u8
     }
 
-    /// The hash spread over 64 bits, for other tables.
+    /// One of `len` places, for other tables.
     #[inline]
-    pub fn widened(self) -> u64 {
-        u64::from(self.0) << 32 | u64::from(self.0 >> 1)
+    pub fn scaled_to(self, len: usize) -> usize {
+        ((u128::from(self.0.get()) * len as u128) >> 32) as usize
     }
 }
 
 /// Where an item is. Valid until the next insertion or removal.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
     segment: usize,
     slot: usize,
@@ -121,7 +139,7 @@ impl<T: Clone> Table<T> {
     /// The item's position in scan order.
     #[inline]
     pub fn cursor_of(&self, hash: Hash) -> u32 {
-        hash.0.wrapping_mul(self.salt)
+        hash.0.get().wrapping_mul(self.salt)
     }
 
     #[inline]
@@ -136,7 +154,7 @@ impl<T: Clone> Table<T> {
     }
 
     /// Offers each item with this hash to `accept`, until it returns something.
-    #[inline]
+    #[inline(always)]
     pub fn find_map<'t, R>(
         &'t self,
         hash: Hash,
@@ -147,14 +165,20 @@ impl<T: Clone> Table<T> {
         self.segments[segment].find_map(cursor, |slot, item| accept(Place { segment, slot }, item))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: Hash, mut matches: impl FnMut(&T) -> bool) -> Option<Place> {
         self.find_map(hash, |place, item| matches(item).then_some(place))
     }
 
     #[inline]
     pub fn get(&self, place: Place) -> &T {
-        self.segments[place.segment].get(place.slot).expect("a place holds an item")
+        self.get_stale(place).expect("a place holds an item")
+    }
+
+    /// Whatever is now at a place that may no longer be valid.
+    #[inline]
+    pub fn get_stale(&self, place: Place) -> Option<&T> {
+        self.segments.get(place.segment)?.get(place.slot)
     }
 
     #[inline]
@@ -243,7 +267,7 @@ impl<T: Clone> Table<T> {
             if visited >= count && cursor != previous {
                 return cursor;
             }
-            visit(Hash(cursor.wrapping_mul(unsalt)), item);
+            visit(Hash::from_bits(cursor.wrapping_mul(unsalt)), item);
             previous = cursor;
         }
         0

@@ -25,6 +25,11 @@ pub struct Segment<T> {
     depth: u32,
 }
 
+#[inline]
+fn home(cursor: u32, depth: u32, homes: u32) -> usize {
+    ((u64::from(cursor << depth) * u64::from(homes)) >> 32) as usize
+}
+
 impl<T: Clone> Segment<T> {
     pub const SLOT_SIZE: usize = size_of::<Option<Slot<T>>>();
     /// Keeps a segment near 32 KiB, so that rebuilding one takes microseconds.
@@ -58,7 +63,7 @@ impl<T: Clone> Segment<T> {
 
     #[inline]
     fn home(&self, cursor: u32) -> usize {
-        ((u64::from(cursor << self.depth) * u64::from(self.homes)) >> 32) as usize
+        home(cursor, self.depth, self.homes)
     }
 
     #[inline]
@@ -88,16 +93,33 @@ impl<T: Clone> Segment<T> {
     pub fn prefetch(&self, cursor: u32) {
         let home = self.slots[..].as_ptr().wrapping_add(self.home(cursor));
         prefetch(home);
-        prefetch(home.wrapping_byte_add(48));
+        prefetch(home.wrapping_byte_add(63));
     }
 
-    #[inline]
+    /// A slot from which to look for `cursor`, which is mostly its own. Where slots are small it
+    /// counts the lower cursors without branching, since no processor can predict their number.
+    #[inline(always)]
+    fn start_for(&self, cursor: u32) -> usize {
+        let home = self.home(cursor);
+        let window = self.slots[home..].first_chunk::<8>().filter(|_| Self::SLOT_SIZE <= 8);
+        let is_lower = |slot: &Option<Slot<T>>| {
+            slot.as_ref().map_or(0, |slot| slot.cursor.get()).wrapping_sub(1) < cursor - 1
+        };
+        home + window.map_or(0, |window| window.iter().map(|it| usize::from(is_lower(it))).sum())
+    }
+
+    /// One for each slot: 0 if it is free.
+    pub fn cursors(&self) -> impl Iterator<Item = u32> {
+        self.slots.iter().map(|slot| slot.as_ref().map_or(0, |slot| slot.cursor.get()))
+    }
+
+    #[inline(always)]
     pub fn find_map<'s, R>(
         &'s self,
         cursor: u32,
         mut accept: impl FnMut(usize, &'s T) -> Option<R>,
     ) -> Option<R> {
-        let mut at = self.home(cursor);
+        let mut at = self.start_for(cursor);
         while let Some(Some(slot)) = self.slots.get(at)
             && slot.cursor.get() <= cursor
         {
@@ -132,8 +154,8 @@ impl<T: Clone> Segment<T> {
         if self.is_crowded() || self.slots.last().is_some_and(Option::is_some) {
             self.rebuild();
         }
-        let home = self.home(new.cursor.get());
-        let cluster = &mut self.slots_mut()[home..];
+        let start = self.start_for(new.cursor.get());
+        let cluster = &mut self.slots_mut()[start..];
         let is_after =
             |slot: &Option<Slot<T>>| slot.as_ref().is_none_or(|slot| slot.cursor > new.cursor);
         let at = cluster.iter().position(is_after).expect("the last slot is free");
@@ -197,10 +219,11 @@ impl<T: Clone> Segment<T> {
         {
             new = Self::with_overflow(len, depth, 2 * (new.slots.len() - new.homes as usize));
         }
-        let mut next = 0;
+        let (mut next, homes) = (0, new.homes);
+        let slots = new.slots_mut();
         for slot in old.iter_mut().filter_map(Option::take) {
-            let at = place(&new, next, &slot);
-            new.slots_mut()[at] = Some(slot);
+            let at = next.max(home(slot.cursor.get(), depth, homes));
+            slots[at] = Some(slot);
             next = at + 1;
         }
         new.len = len as u32;

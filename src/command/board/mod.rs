@@ -11,7 +11,7 @@ use standings::Standings;
 use suggest::Suggest;
 
 use super::expiry::Clock;
-use super::{Arg, Args, Error, Keys, Result, family};
+use super::{Arg, Args, Error, Keys, Result, Visit, family};
 
 family! {
     Board "sorted-set";
@@ -29,7 +29,7 @@ family! {
             "", "Lists the definitions, in the order in which they are tried.";
     }
     Standings(Standings<'a>) {
-        "zstandings" -2 [READONLY] Keys::ONE => Standings::parse,
+        "zstandings" -2 [READONLY] Keys::ONE.to(Visit::Rank) => Standings::parse,
             "key [TIES <ORDINAL|SHARED|DENSE>] [AMONG key] [INCLUDE member] [HIGH|LOW] [FROM offset|AROUND member|MEMBERS n member [member ...]] [COUNT n]",
             "Lists places, members and scores, best first.";
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::counted_members;
-use crate::collections::{Direction, Entry, Member, Probe, SortedSet};
+use crate::collections::{Direction, Entry, Errand, Member, Probe, SortedSet};
 use crate::command::members::write_member;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::keyspace::{Board, Collection, Value};
@@ -126,19 +126,30 @@ impl<'a> Window<'a> {
 fn narrow(set: &SortedSet, group: &SortedSet, included: Option<Arg>) -> SortedSet {
     let included = included.map(Probe::new).filter(|member| group.score(member).is_none());
     let walked = if set.len() <= group.len() { set } else { group };
-    let mut probes: Vec<Probe> = walked.iter().map(|entry| entry.member.into()).collect();
-    let mut ranked = Vec::with_capacity(probes.len() + 1);
+    let mut candidates = walked.runs(0..walked.len()).into_vec();
     if set.len() <= group.len() {
         let mut shared = Vec::new();
-        group.looking_ahead(&probes, Probe::hash, |it| shared.extend(group.score(it).map(|_| *it)));
-        probes = shared;
+        group.looking_ahead(
+            &candidates,
+            |it| Errand::Score(it.0.hash()),
+            |it| shared.extend(group.score(&it.0).map(|_| *it)),
+        );
+        candidates = shared;
     }
-    probes.extend(included);
-    set.looking_ahead(&probes, Probe::hash, |probe| {
-        ranked.extend(set.rank(probe).map(|(rank, score)| (rank, probe, score)));
-    });
-    ranked.sort_unstable_by_key(|&(rank, ..)| rank);
-    SortedSet::from_ordered(ranked.into_iter().map(|(_, &probe, score)| (probe, score)))
+    candidates.extend(included.map(|probe| (probe, 0.0)));
+    let mut found = Vec::with_capacity(candidates.len());
+    set.looking_ahead(
+        &candidates,
+        |it| Errand::Score(it.0.hash()),
+        |(probe, _)| {
+            found.extend(set.score(probe).map(|score| (score, probe)));
+        },
+    );
+    found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    for tied in found.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| tied.len() > 1) {
+        tied.sort_by_cached_key(|(_, probe)| set.rank(probe).map(|(rank, _)| rank));
+    }
+    SortedSet::from_ordered(found.into_iter().map(|(score, &probe)| (probe, score)))
 }
 
 /// A way to read a set as rows, which count from 0 at the best.

@@ -1,9 +1,11 @@
 //! ZSUGGEST: the followings of a member's followings.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
-use crate::collections::algebra::{self, Aggregate, Scored};
-use crate::collections::{Direction, Member, Probe, SortedSet};
+use crate::collections::algebra::Scored;
+use crate::collections::{Direction, Member, Probe, SortedSet, Totals};
 use crate::command::members::write_member;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::keyspace::{Collection, Value};
@@ -38,10 +40,9 @@ impl<'a> Suggest<'a> {
         member.with_bytes(|name| [self.prefix, name].concat())
     }
 
-    /// Those with the highest scores, or those last added to a plain set.
-    fn newest<'s>(&self, set: &'s SortedSet) -> impl Iterator<Item = Member<'s>> + use<'s> {
-        let ranks = set.len().saturating_sub(self.fanout)..set.len();
-        set.range(ranks, Direction::Ascending).map(|entry| entry.member)
+    /// The ranks of those with the highest scores, or of those last added to a plain set.
+    fn newest(&self, set: &SortedSet) -> Range<usize> {
+        set.len().saturating_sub(self.fanout)..set.len()
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
@@ -51,14 +52,24 @@ impl<'a> Suggest<'a> {
         let own_key = self.key_of(Member::text(self.member));
         let followed = members(keyspace.record(&own_key).map(|record| &record.value))?.clone();
         // One key at a time, since each repeats the prefix, which may be long.
-        let keys = || self.newest(&followed).map(|member| self.key_of(member));
+        let keys = || {
+            let newest = followed.range(self.newest(&followed), Direction::Ascending);
+            newest.map(|entry| self.key_of(entry.member))
+        };
         keys().for_each(|key| _ = keyspace.record(&key));
-        let sets: Vec<_> =
-            keys().map(|key| members(keyspace.database().peek(&key))).try_collect()?;
+        let sets: Vec<_> = keys().map(|key| members(keyspace.value_again(&key))).try_collect()?;
 
         let entries = sets.iter().map(|set| set.len().min(self.fanout)).sum::<usize>();
-        let votes = sets.iter().flat_map(|set| self.newest(set)).map(|member| (member.into(), 1.0));
-        let candidates = algebra::merge(votes, Aggregate::Sum, entries.min(1 << 18));
+        let (mut votes, mut run) = (Totals::with_capacity(entries.min(1 << 18)), Vec::new());
+        for set in sets {
+            let mut runs = set.runs(self.newest(set));
+            while runs.read(None, &mut run) {
+                run.iter_mut().for_each(|(_, vote)| *vote = 1.0);
+                votes.add(&run, |count, vote| count + vote);
+                run.clear();
+            }
+        }
+        let candidates = votes.into_vec();
         let (own, count) = (Probe::new(self.member).member(), self.count.min(candidates.len()));
         let is_new = |(probe, _): &Scored| probe.member() != own && followed.score(probe).is_none();
         let best = candidates.into_iter().filter(is_new).k_smallest_relaxed_by(count, |a, b| {

@@ -9,7 +9,7 @@ use read::{Card, Contains, Members, RandomMember, Scan};
 use write::{Edit, Move, Pop};
 
 use super::members::write_member;
-use super::{Keys, family};
+use super::{Keys, Visit, family};
 use crate::collections::algebra::Operation::{Difference, Intersection, Union};
 use crate::collections::{Member, Set};
 use crate::resp::Reply;
@@ -17,9 +17,9 @@ use crate::resp::Reply;
 family! {
     Set "set";
     Edit(Edit<'a>) {
-        "sadd" -3 [WRITE DENYOOM FAST] Keys::ONE.member(2) => |args| Edit::parse(args, Set::insert),
+        "sadd" -3 [WRITE DENYOOM FAST] Keys::ONE.to(Visit::Score) => |args| Edit::parse(args, Set::insert),
             "key member [member ...]", "Adds members.";
-        "srem" -3 [WRITE FAST] Keys::ONE.member(2) => |args| Edit::parse(args, Set::remove),
+        "srem" -3 [WRITE FAST] Keys::ONE.to(Visit::Remove) => |args| Edit::parse(args, Set::remove),
             "key member [member ...]", "Removes members.";
     }
     Move(Move<'a>) {
@@ -33,9 +33,9 @@ family! {
         "scard" 2 [READONLY FAST] Keys::ONE => Card::parse, "key", "Counts the members.";
     }
     Contains(Contains<'a>) {
-        "sismember" 3 [READONLY FAST] Keys::ONE.member(2) => |args| Contains::parse(args, false),
+        "sismember" 3 [READONLY FAST] Keys::ONE.to(Visit::Score) => |args| Contains::parse(args, false),
             "key member", "Tells whether a member is there.";
-        "smismember" -3 [READONLY FAST] Keys::ONE.member(2) => |args| Contains::parse(args, true),
+        "smismember" -3 [READONLY FAST] Keys::ONE.to(Visit::Score) => |args| Contains::parse(args, true),
             "key member [member ...]", "Tells for each member whether it is there.";
     }
     Members(Members<'a>) {

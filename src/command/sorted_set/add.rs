@@ -1,6 +1,6 @@
 //! Adding, rescoring and removing members by name.
 
-use crate::collections::Probe;
+use crate::collections::{Errand, Probe, Scouts};
 use crate::command::args::double;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::resp::Reply;
@@ -39,7 +39,12 @@ impl<'a> Add<'a> {
     pub fn parse(mut args: Args<'a>) -> Result<Self> {
         let key = args.required()?;
         let mut options = Options::empty();
-        while let Some(option) = args.choice(&KEYWORDS) {
+        while args
+            .rest
+            .first()
+            .is_some_and(|word| word.first().is_some_and(u8::is_ascii_alphabetic))
+            && let Some(option) = args.choice(&KEYWORDS)
+        {
             options |= option;
         }
         let ([[score, member], others @ ..], []) = args.rest.as_chunks() else {
@@ -91,7 +96,13 @@ impl<'a> Add<'a> {
     pub fn execute(self, context: &mut Context) -> Result {
         let (mut added, mut rescored, mut last_score) = (0, 0, None);
         context.keyspace.update_sorted(self.key, |set| {
-            for &(given, member) in [self.first].iter().chain(&self.others) {
+            for (at, &(given, member)) in [self.first].iter().chain(&self.others).enumerate() {
+                if at % Scouts::GROUP == 1 {
+                    let group = self.others[at - 1..].iter().take(Scouts::GROUP);
+                    let errand =
+                        |&(score, member)| Errand::Set(Probe::new(member), score, set.ties);
+                    set.look_ahead(group.map(errand));
+                }
                 set.update(&Probe::new(member), |old| {
                     last_score = self.new_score(old, given);
                     let new = last_score.filter(|score| !score.is_nan())?;

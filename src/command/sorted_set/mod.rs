@@ -14,40 +14,40 @@ use pop::Pop;
 use range::{Count, Range, RemoveRange};
 use span::By;
 
-use super::{Keys, family};
+use super::{Keys, Visit, family};
 use crate::collections::Direction::{Ascending, Descending};
 use crate::collections::algebra::Operation::{Difference, Intersection, Union};
 
 family! {
     SortedSet "sorted-set";
     Add(Add<'a>) {
-        "zadd" -4 [WRITE DENYOOM FAST] Keys::ONE.member(3) => Add::parse,
+        "zadd" -4 [WRITE DENYOOM FAST] Keys::ONE.to(Visit::Set) => Add::parse,
             "key [NX|XX] [GT|LT] [CH] [INCR] score member [score member ...]",
             "Adds members, or changes their scores.";
-        "zincrby" 4 [WRITE DENYOOM FAST] Keys::ONE.member(3) => Add::parse_increment,
+        "zincrby" 4 [WRITE DENYOOM FAST] Keys::ONE.to(Visit::Increase) => Add::parse_increment,
             "key increment member", "Adds to a member's score.";
     }
     Remove(Remove<'a>) {
-        "zrem" -3 [WRITE FAST] Keys::ONE.member(2) => Remove::parse,
+        "zrem" -3 [WRITE FAST] Keys::ONE.to(Visit::Remove) => Remove::parse,
             "key member [member ...]", "Removes members.";
     }
     Card(Card<'a>) {
         "zcard" 2 [READONLY FAST] Keys::ONE => Card::parse, "key", "Counts the members.";
     }
     Scores(Scores<'a>) {
-        "zscore" 3 [READONLY FAST] Keys::ONE.member(2) => |args| Scores::parse(args, false),
+        "zscore" 3 [READONLY FAST] Keys::ONE.to(Visit::Score) => |args| Scores::parse(args, false),
             "key member", "Gives a member's score.";
-        "zmscore" -3 [READONLY FAST] Keys::ONE.member(2) => |args| Scores::parse(args, true),
+        "zmscore" -3 [READONLY FAST] Keys::ONE.to(Visit::Score) => |args| Scores::parse(args, true),
             "key member [member ...]", "Gives the scores of several members.";
     }
     Rank(Rank<'a>) {
-        "zrank" -3 [READONLY FAST] Keys::ONE.member(2) => |args| Rank::parse(args, Ascending),
+        "zrank" -3 [READONLY FAST] Keys::ONE.to(Visit::Rank) => |args| Rank::parse(args, Ascending),
             "key member [WITHSCORE]", "Gives a member's rank from the lowest score.";
-        "zrevrank" -3 [READONLY FAST] Keys::ONE.member(2) => |args| Rank::parse(args, Descending),
+        "zrevrank" -3 [READONLY FAST] Keys::ONE.to(Visit::Rank) => |args| Rank::parse(args, Descending),
             "key member [WITHSCORE]", "Gives a member's rank from the highest score.";
     }
     Count(Count<'a>) {
-        "zcount" 4 [READONLY FAST] Keys::ONE => |args| Count::parse(args, By::Score),
+        "zcount" 4 [READONLY FAST] Keys::ONE.to(Visit::Between) => |args| Count::parse(args, By::Score),
             "key min max", "Counts the members between two scores.";
         "zlexcount" 4 [READONLY FAST] Keys::ONE => |args| Count::parse(args, By::Lex),
             "key min max", "Counts the members between two names.";
@@ -58,9 +58,9 @@ family! {
             "Lists the members between two ranks, scores or names.";
         "zrevrange" -4 [READONLY] Keys::ONE => |args| Range::parse(args, Some((By::Rank, Descending))),
             "key start stop [WITHSCORES]", "Lists the members between two ranks, highest first.";
-        "zrangebyscore" -4 [READONLY] Keys::ONE => |args| Range::parse(args, Some((By::Score, Ascending))),
+        "zrangebyscore" -4 [READONLY] Keys::ONE.to(Visit::Between) => |args| Range::parse(args, Some((By::Score, Ascending))),
             "key min max [WITHSCORES] [LIMIT offset count]", "Lists the members between two scores.";
-        "zrevrangebyscore" -4 [READONLY] Keys::ONE => |args| Range::parse(args, Some((By::Score, Descending))),
+        "zrevrangebyscore" -4 [READONLY] Keys::ONE.to(Visit::Between) => |args| Range::parse(args, Some((By::Score, Descending))),
             "key max min [WITHSCORES] [LIMIT offset count]",
             "Lists the members between two scores, highest first.";
         "zrangebylex" -4 [READONLY] Keys::ONE => |args| Range::parse(args, Some((By::Lex, Ascending))),
@@ -74,7 +74,7 @@ family! {
     RemoveRange(RemoveRange<'a>) {
         "zremrangebyrank" 4 [WRITE] Keys::ONE => |args| RemoveRange::parse(args, By::Rank),
             "key start stop", "Removes the members between two ranks.";
-        "zremrangebyscore" 4 [WRITE] Keys::ONE => |args| RemoveRange::parse(args, By::Score),
+        "zremrangebyscore" 4 [WRITE] Keys::ONE.to(Visit::Between) => |args| RemoveRange::parse(args, By::Score),
             "key min max", "Removes the members between two scores.";
         "zremrangebylex" 4 [WRITE] Keys::ONE => |args| RemoveRange::parse(args, By::Lex),
             "key min max", "Removes the members between two names.";

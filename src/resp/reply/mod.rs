@@ -7,6 +7,7 @@ use std::fmt::Display;
 
 use deferred::Deferred;
 
+use super::encode::{put_bulk, put_bulk_integer, put_header, put_integer, put_line};
 use super::number::{DoubleText, as_plain_integer};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,7 +72,7 @@ impl Reply {
 
     #[inline]
     pub fn integer(&mut self, value: i64) {
-        self.line(b':', itoa::Buffer::new().format(value).as_bytes());
+        put_integer(&mut self.bytes, b':', value);
     }
 
     #[inline]
@@ -81,37 +82,36 @@ impl Reply {
 
     #[inline]
     pub fn bulk(&mut self, bytes: impl AsRef<[u8]>) {
-        let bytes = bytes.as_ref();
-        self.header(b'$', bytes.len());
-        self.bytes.extend_from_slice(bytes);
-        self.bytes.extend_from_slice(b"\r\n");
+        put_bulk(&mut self.bytes, &[], bytes.as_ref());
     }
 
     /// One bulk string from two pieces.
-    #[inline]
+    #[inline(always)]
     pub fn bulk_joined(&mut self, head: &[u8], tail: &[u8]) {
-        self.header(b'$', head.len() + tail.len());
-        self.bytes.extend_from_slice(head);
-        self.bytes.extend_from_slice(tail);
-        self.bytes.extend_from_slice(b"\r\n");
+        put_bulk(&mut self.bytes, head, tail);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bulk_integer(&mut self, value: i64) {
-        self.bulk(itoa::Buffer::new().format(value));
+        put_bulk_integer(&mut self.bytes, value);
     }
 
     /// A double as a string in both protocols.
-    #[inline]
     pub fn bulk_double(&mut self, value: f64) {
-        match as_plain_integer(value) {
-            Some(integer) => self.bulk_integer(integer),
-            None => self.bulk(DoubleText::new(value).as_bytes()),
+        self.bulk(DoubleText::new(value).as_bytes());
+    }
+
+    #[inline(always)]
+    pub fn double(&mut self, value: f64) {
+        match (as_plain_integer(value), self.protocol) {
+            (Some(integer), Protocol::Resp2) => self.bulk_integer(integer),
+            (Some(integer), Protocol::Resp3) => put_integer(&mut self.bytes, b',', integer),
+            (None, _) => self.fraction(value),
         }
     }
 
-    #[inline]
-    pub fn double(&mut self, value: f64) {
+    #[inline(never)]
+    fn fraction(&mut self, value: f64) {
         match self.protocol {
             Protocol::Resp2 => self.bulk_double(value),
             Protocol::Resp3 => self.line(b',', DoubleText::new(value).as_bytes()),
@@ -221,25 +221,12 @@ impl Reply {
 
     #[inline]
     fn header(&mut self, kind: u8, len: usize) {
-        let digit = |value: usize| b'0' + value as u8;
-        match len {
-            0..10 => self.bytes.extend_from_slice(&[kind, digit(len), b'\r', b'\n']),
-            10..100 => self.bytes.extend_from_slice(&[
-                kind,
-                digit(len / 10),
-                digit(len % 10),
-                b'\r',
-                b'\n',
-            ]),
-            _ => self.line(kind, itoa::Buffer::new().format(len).as_bytes()),
-        }
+        put_header(&mut self.bytes, kind, len);
     }
 
     #[inline]
     fn line(&mut self, kind: u8, text: &[u8]) {
-        self.bytes.push(kind);
-        self.bytes.extend_from_slice(text);
-        self.bytes.extend_from_slice(b"\r\n");
+        put_line(&mut self.bytes, kind, text);
     }
 }
 

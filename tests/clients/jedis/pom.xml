@@ -70,10 +70,6 @@
     </plugins>
   </build>
 
-<<<<<<< HEAD
-  <!-- These releases have neither RedisClient nor RESP3, and 2.9 has no public sendCommand. -->
-=======
->>>>>>> d
   <profiles>
     <!-- Builds PoolLoad and lists its libraries, for benches/versus. -->
     <profile>
@@ -98,7 +94,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- These releases have neither RedisClient nor RESP3. -->
+    <!-- These releases have neither RedisClient nor RESP3, and 2.9 has no public sendCommand. -->
     <profile>
       <id>jedis-2</id>
       <activation>

@@ -1,0 +1,140 @@
+//! Loading what several operations will read, before the first one runs.
+//!
+//! Each step of a search needs the memory that the step before has found. So all searches take
+//! one step, and ask for the next one's memory, before any takes another: their misses overlap.
+
+use super::lane::Node;
+use super::{BlockId, SkipList};
+use crate::collections::block::Block;
+use crate::collections::member::{AmongEquals, Cut};
+use crate::collections::memory::prefetch_all;
+use crate::collections::{Entry, Hash, Probe, Ties};
+
+/// What is about to be done to a sorted set.
+#[derive(Clone, Copy)]
+pub enum Errand<'a> {
+    Score(Hash),
+    Rank(Hash),
+    Remove(Hash),
+    Set(Probe<'a>, f64, Ties),
+    Increase(Probe<'a>, f64, Ties),
+    CountBelow(f64),
+}
+
+/// A search by member.
+struct Lookup<'a> {
+    list: &'a SkipList,
+    hash: Hash,
+    errand: Errand<'a>,
+    node: Option<&'a Node<Block>>,
+}
+
+/// A search by score, and the block that it has reached.
+struct Descent<'a> {
+    list: &'a SkipList,
+    cut: Cut<'a>,
+    block: BlockId,
+}
+
+pub struct Scouts<'a> {
+    lookups: Vec<Lookup<'a>>,
+    descents: Vec<Descent<'a>>,
+}
+
+impl Default for Scouts<'_> {
+    fn default() -> Self {
+        Self {
+            lookups: Vec::with_capacity(Self::GROUP),
+            descents: Vec::with_capacity(2 * Self::GROUP),
+        }
+    }
+}
+
+impl<'a> Scouts<'a> {
+    /// Enough at once to hide the wait for memory, and few enough for the cache to keep their finds.
+    pub const GROUP: usize = 32;
+
+    #[inline(always)]
+    pub(in crate::collections) fn send(&mut self, list: &'a SkipList, errand: Errand<'a>) {
+        let hash = match errand {
+            Errand::CountBelow(score) => {
+                return self.descend(list, Cut { score, among_equals: AmongEquals::BeforeAll });
+            }
+            Errand::Score(hash) | Errand::Rank(hash) | Errand::Remove(hash) => hash,
+            Errand::Set(probe, ..) | Errand::Increase(probe, ..) => probe.hash(),
+        };
+        list.index.0.prefetch(hash);
+        self.lookups.push(Lookup { list, hash, errand, node: None });
+    }
+
+    /// The lanes above the lowest express lane are small, and stay in the cache.
+    fn descend(&mut self, list: &'a SkipList, cut: Cut<'a>) {
+        let block = list.descend(&cut, 1);
+        prefetch_all(&list.express[0][block]);
+        self.descents.push(Descent { list, cut, block });
+    }
+
+    /// Takes the remaining steps of all that were sent.
+    pub fn run(&mut self) {
+        self.lookups.iter_mut().for_each(Lookup::read_slot);
+        self.lookups.iter().for_each(Lookup::read_node);
+        for at in 0..self.lookups.len() {
+            if let Some(destination) = self.lookups[at].read_block() {
+                self.descend(self.lookups[at].list, destination);
+            }
+        }
+        for Descent { list, block, .. } in &self.descents {
+            list.express[0][*block].block.prefetch_search();
+        }
+        for Descent { list, cut, block } in &mut self.descents {
+            let express = &list.express[0][*block].block;
+            let slot = express.locate(cut);
+            express.prefetch_counts(slot);
+            *block = express.below[slot];
+            prefetch_all(&list.bottom[*block]);
+        }
+        self.descents.drain(..).for_each(|it| it.list.bottom[it.block].block.prefetch());
+        self.lookups.clear();
+    }
+}
+
+impl<'a> Lookup<'a> {
+    #[inline]
+    fn read_slot(&mut self) {
+        self.node =
+            self.list.index.0.find_map(self.hash, |_, &block| Some(&self.list.bottom[block]));
+    }
+
+    #[inline]
+    fn read_node(&self) {
+        let Some(node) = self.node else { return };
+        match self.errand {
+            Errand::Score(_) => return node.block.prefetch_tags(),
+            Errand::Rank(_) => node.block.prefetch_tags(),
+            _ => node.block.prefetch(),
+        }
+        prefetch_all(&self.list.express[0][node.above.block]);
+    }
+
+    /// Returns where the member will go, if anywhere.
+    #[inline]
+    fn read_block(&self) -> Option<Cut<'a>> {
+        let mut old_score = 0.0;
+        if let Some(Node { block, above, .. }) = self.node {
+            let view = block.view();
+            match self.errand {
+                Errand::Score(hash) | Errand::Rank(hash) => view.prefetch_rows(hash),
+                Errand::Increase(probe, ..) => old_score = view.score(view.find(&probe)?),
+                _ => {}
+            }
+            if !matches!(self.errand, Errand::Score(_)) {
+                self.list.express[0][above.block].block.prefetch_counts(above.slot as usize);
+            }
+        }
+        let (Errand::Set(probe, score, ties) | Errand::Increase(probe, score, ties)) = self.errand
+        else {
+            return None;
+        };
+        Some(ties.cut_for(Entry { score: old_score + score, member: probe.member() }))
+    }
+}
