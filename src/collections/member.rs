@@ -279,25 +279,25 @@ impl<'a> Cut<'a> {
 
     /// Where the scores alone put the cut: among these entries, or at the start if there are none.
     #[inline(always)]
-    pub fn narrow(&self, len: usize, score_at: impl Fn(usize) -> f64) -> Range<usize> {
+    pub fn narrow(
+        &self,
+        len: usize,
+        score_at: impl Fn(usize) -> f64,
+        count_below: impl Fn(f64) -> usize,
+    ) -> Range<usize> {
         // No score lies between this one and the next, so one comparison serves both kinds of cut.
         let limit = match self.among_equals {
             AmongEquals::AfterAll if self.score == f64::INFINITY => return len..len,
             AmongEquals::AfterAll => self.score.next_up(),
             _ => self.score,
         };
-        let start = partition_point(len, |at| score_at(at) < limit);
+        let start = count_below(limit);
         let has_member =
             matches!(self.among_equals, AmongEquals::Before(_) | AmongEquals::After(_));
         if !has_member || start == len || score_at(start) != limit {
             return start..start;
         }
-        let is_tied = |at| score_at(start + at) == limit;
-        start..if is_tied(len - start - 1) {
-            len
-        } else {
-            start + partition_point(len - start, is_tied)
-        }
+        start..if limit == f64::INFINITY { len } else { count_below(limit.next_up()) }
     }
 }
 

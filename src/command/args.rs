@@ -40,7 +40,9 @@ impl<'a> Args<'a> {
 
     #[inline]
     pub fn required(&mut self) -> Result<Arg<'a>> {
-        self.optional().ok_or(Error::Syntax)
+        // `ok_or` would build and drop an error every time.
+        let Some(arg) = self.optional() else { return Err(Error::Syntax) };
+        Ok(arg)
     }
 
     pub fn take(&mut self, count: usize) -> Result<&'a [Arg<'a>]> {

@@ -34,7 +34,7 @@ pub fn write_entries<'a>(
     with_scores: bool,
 ) {
     write_list_header(reply, entries.len(), with_scores);
-    entries.for_each(|entry| write_entry(reply, entry, with_scores, write_member));
+    entries.for_each(|entry| write_entry(reply, entry, with_scores));
 }
 
 #[inline]
@@ -43,12 +43,7 @@ fn write_list_header(reply: &mut Reply, len: usize, with_scores: bool) {
 }
 
 #[inline(always)]
-fn write_entry(
-    reply: &mut Reply,
-    entry: Entry,
-    with_score: bool,
-    write_member: impl FnOnce(&mut Reply, Member),
-) {
+fn write_entry(reply: &mut Reply, entry: Entry, with_score: bool) {
     if with_score {
         reply.pair();
     }
@@ -91,17 +86,15 @@ pub fn stream_range(
             };
             // Only a member that has a block to itself can be long.
             match run.only_entry() {
-                Some(entry @ Entry { member: Member::Text { head, tail }, .. })
+                Some(Entry { member: Member::Text { head, tail }, score })
                     if !reply.has_room_for(tail.len()) =>
                 {
                     let rank = rank.expect("each entry has a rank");
-                    let write =
-                        |reply: &mut Reply, _: Member| write_long_member(reply, head, set, rank);
-                    write_entry(reply, entry, with_scores, write);
+                    write_long_entry(reply, head, set, rank, with_scores.then_some(score));
                 }
                 _ => run.for_each(
                     #[inline(always)]
-                    |entry| write_entry(reply, entry, with_scores, write_member),
+                    |entry| write_entry(reply, entry, with_scores),
                 ),
             }
         }
@@ -110,11 +103,19 @@ pub fn stream_range(
 }
 
 #[cold]
-fn write_long_member(reply: &mut Reply, head: &[u8], set: &SortedSet, rank: usize) {
+fn write_long_entry(
+    reply: &mut Reply,
+    head: &[u8],
+    set: &SortedSet,
+    rank: usize,
+    score: Option<f64>,
+) {
+    score.inspect(|_| reply.pair());
     reply.stream_bulk(head, set, SortedSet::heap_bytes, move |set| match set.at(rank).member {
         Member::Text { tail, .. } => tail,
         Member::Integer(_) => unreachable!("an integer is short"),
     });
+    score.inspect(|&score| reply.double(score));
 }
 
 /// Refuses set algebra that names large sets over and over.

@@ -109,6 +109,23 @@ impl Engine {
 
     /// Does a slice of the work that no command asks for. Returns whether more is waiting.
     pub fn maintain(&mut self) -> bool {
+        self.timed(Self::do_chores)
+    }
+
+    /// Counts `work` towards the longest step in INFO.
+    pub fn timed<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let start = self.host.stopwatch();
+        let result = work(self);
+        self.note_step(self.host.stopwatch().saturating_sub(start));
+        result
+    }
+
+    #[inline]
+    fn note_step(&mut self, nanos: u64) {
+        self.stats.longest_step_nanos = nanos.max(self.stats.longest_step_nanos);
+    }
+
+    fn do_chores(&mut self) -> bool {
         let now = self.read_clock();
         if self.stats.sample(now, self.used_memory()) {
             self.drop_idle_clients(now);

@@ -60,7 +60,7 @@ impl Engine {
         self.current = id;
         let now = self.read_clock();
         self.lap = self.host.stopwatch();
-        let turn_ends = self.lap + TURN_NANOS;
+        let (start, turn_ends) = (self.lap, self.lap + TURN_NANOS);
         let client = self.client();
         client.active_at = now;
         if client.waiting.as_ref().and_then(|waiting| waiting.deadline).is_some_and(|at| at < now) {
@@ -73,6 +73,7 @@ impl Engine {
             None => self.run_requests(input, turn_ends),
         };
         self.pass_on();
+        self.note_step(self.lap.saturating_sub(start));
         self.stats.input_bytes += turn.consumed as u64;
         turn
     }

@@ -32,6 +32,8 @@ pub struct Stats {
     pub errors_by_code: BTreeMap<String, u64>,
     pub commands_per_second: u64,
     pub peak_memory: usize,
+    /// The longest that one piece of work has kept all other clients waiting.
+    pub longest_step_nanos: u64,
     /// When the rate was last worked out, and the number of commands until then.
     sampled: (Millis, u64),
 }

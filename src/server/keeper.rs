@@ -43,7 +43,7 @@ impl Keeper {
 
     /// Appends the journal to the log.
     pub fn log(&self, engine: &mut Engine) {
-        self.storage.borrow_mut().commit(engine);
+        engine.timed(|engine| self.storage.borrow_mut().commit(engine));
     }
 
     /// Waits until the verdict is not to wait.
@@ -91,7 +91,9 @@ impl Keeper {
                 let (storage, engine) =
                     (&mut *self.storage.borrow_mut(), &mut *shared.engine.borrow_mut());
                 if !engine.is_busy() {
-                    sequels.drain(..).for_each(|sequel| sequel(storage, engine));
+                    sequels
+                        .drain(..)
+                        .for_each(|sequel| engine.timed(|engine| sequel(storage, engine)));
                 }
                 match (&engine.persistence.loading, storage.fatal.take()) {
                     (_, Some(_)) if self.is_closing.get() => return Ok(()),
@@ -103,7 +105,7 @@ impl Keeper {
                     }
                     (Some(_), _) => {}
                 }
-                for job in storage.jobs(engine) {
+                for job in engine.timed(|engine| storage.jobs(engine)) {
                     jobs.spawn_blocking(job);
                 }
                 if self.is_closing.get() && jobs.is_empty() {

@@ -41,18 +41,19 @@ impl Deltas {
 
     #[inline(always)]
     fn reader(self, rows: &[u8], first: usize, stride: usize) -> impl Fn(usize) -> i64 {
-        let (words, base, mask) = (rows[first..].array_windows::<8>(), self.base, self.max_delta());
+        let (base, mask, rows) = (self.base, self.max_delta(), &rows[first..]);
         move |row| {
-            let word = words.clone().nth(row * stride).expect("rows end in padding");
-            base.wrapping_add((u64::from_le_bytes(*word) & mask) as i64)
+            // Narrow factors spare the check for an overflow.
+            let at = row as u32 as usize * stride as u32 as usize;
+            let word = rows[at..at + 8].try_into().expect("eight bytes");
+            base.wrapping_add((u64::from_le_bytes(word) & mask) as i64)
         }
     }
 
     /// Reads eight bytes whatever the width, so rows are followed by padding.
     #[inline(always)]
     pub fn decode(self, rows: &[u8], at: usize) -> i64 {
-        let word = rows[at..at + 8].try_into().expect("eight bytes");
-        self.base.wrapping_add((u64::from_le_bytes(word) & self.max_delta()) as i64)
+        self.reader(rows, 0, 1)(at)
     }
 }
 

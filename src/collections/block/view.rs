@@ -6,7 +6,7 @@ use wide::u8x16;
 
 use super::TAG_GROUP;
 use super::layout::{Layout, Shape};
-use crate::collections::member::Cut;
+use crate::collections::member::{Cut, partition_point};
 use crate::collections::memory::prefetch;
 use crate::collections::{Entry, Hash, Member, Probe};
 use crate::short;
@@ -193,17 +193,39 @@ impl<'a> View<'a> {
     /// How many rows lie before `cut`.
     #[inline(always)]
     pub fn locate(&self, cut: &Cut) -> usize {
-        let tied = match self.layout.shape {
-            Shape::Varied => cut.narrow(self.len, |row| self.score(row)),
-            _ => cut.narrow(self.len, self.layout.scores(self.rows)),
-        };
+        let tied = cut.narrow(
+            self.len,
+            |row| self.score(row),
+            #[inline(always)]
+            |limit| self.count_below(limit),
+        );
         if tied.is_empty() { tied.start } else { self.break_tie(cut, tied) }
+    }
+
+    #[inline(always)]
+    fn count_below(&self, limit: f64) -> usize {
+        match self.layout.shape {
+            Shape::Varied => partition_point(
+                self.len,
+                #[inline(always)]
+                |row| self.score(row) < limit,
+            ),
+            _ => {
+                let score = self.layout.scores(self.rows);
+                partition_point(
+                    self.len,
+                    #[inline(always)]
+                    |row| score(row) < limit,
+                )
+            }
+        }
     }
 
     #[inline(never)]
     fn break_tie(self, cut: &Cut, tied: Range<usize>) -> usize {
         cut.break_tie(tied, |member| {
             let tail = self.tail_of(member);
+            #[inline(always)]
             move |row| match tail {
                 Some(tail) => short::compare(self.tail(row), tail),
                 None => self.member(row).cmp(&member),

@@ -4,7 +4,7 @@ use super::lane::{Above, BlockId, Lane};
 use super::{Entry, Probe, SkipList, Tally, Ties};
 use crate::collections::Member;
 
-fn check_links<B>(lane: &Lane<B>) -> Vec<BlockId> {
+fn check_links<B: Default>(lane: &Lane<B>) -> Vec<BlockId> {
     let ids: Vec<_> = lane.ids().collect();
     assert_eq!((ids.len(), ids.last()), (lane.len(), Some(&lane.last())));
     assert_eq!(lane[ids[0]].previous(), None);

@@ -74,7 +74,11 @@ impl Express {
     #[inline(always)]
     pub fn locate(&self, cut: &Cut) -> usize {
         let scores = &self.scores[1..];
-        let tied = cut.narrow(scores.len(), |at| scores[at]);
+        let tied = cut.narrow(
+            scores.len(),
+            |at| scores[at],
+            |limit| scores.partition_point(|&it| it < limit),
+        );
         if tied.is_empty() { tied.start } else { self.break_tie(cut, tied) }
     }
 
@@ -83,6 +87,7 @@ impl Express {
         let members = &self.members[1..];
         prefetch_all(&members[tied.clone()]);
         cut.break_tie(tied, |member| {
+            #[inline(always)]
             move |at: usize| match member {
                 Member::Text { head: [], tail } => short::compare(&members[at], tail),
                 _ => Member::text(&members[at]).cmp(&member),

@@ -1,8 +1,7 @@
 //! A lane: a doubly linked list of blocks, addressed by small, stable ids.
 
+use std::mem;
 use std::ops::{Index, IndexMut};
-
-use slab::Slab;
 
 pub type BlockId = u32;
 
@@ -38,21 +37,22 @@ impl<B> Node<B> {
 /// Never empty.
 #[derive(Clone)]
 pub struct Lane<B> {
-    nodes: Slab<Node<B>>,
+    /// Not a slab, so that finding a node's address doesn't read it.
+    nodes: Vec<Node<B>>,
+    /// The ids whose nodes hold only a default block.
+    vacant: Vec<BlockId>,
     first: BlockId,
     last: BlockId,
 }
 
-impl<B> Lane<B> {
+impl<B: Default> Lane<B> {
     pub fn new(block: B) -> Self {
-        let mut nodes = Slab::with_capacity(1);
-        let id = nodes.insert(Node { block, above: Above::default(), previous: NONE, next: NONE })
-            as BlockId;
-        Self { nodes, first: id, last: id }
+        let nodes = vec![Node { block, above: Above::default(), previous: NONE, next: NONE }];
+        Self { nodes, vacant: Vec::new(), first: 0, last: 0 }
     }
 
     pub fn len(&self) -> usize {
-        self.nodes.len()
+        self.nodes.len() - self.vacant.len()
     }
 
     /// Without what the blocks point to.
@@ -74,15 +74,20 @@ impl<B> Lane<B> {
     /// The caller enters the new block in the lane above.
     pub fn insert_after(&mut self, previous: BlockId, block: B) -> BlockId {
         let next = self[previous].next;
-        let id =
-            self.nodes.insert(Node { block, above: Above::default(), previous, next }) as BlockId;
+        let node = Node { block, above: Above::default(), previous, next };
+        let id = self.vacant.pop().unwrap_or(self.nodes.len() as BlockId);
+        match self.nodes.get_mut(id as usize) {
+            Some(vacant) => *vacant = node,
+            None => self.nodes.push(node),
+        }
         self.join(previous, id);
         self.join(id, next);
         id
     }
 
     pub fn remove(&mut self, id: BlockId) -> Node<B> {
-        let node = self.nodes.remove(id as usize);
+        let node = Node { block: mem::take(&mut self[id].block), ..self[id] };
+        self.vacant.push(id);
         self.join(node.previous, node.next);
         node
     }
@@ -121,11 +126,11 @@ impl<B: Clone> Lane<B> {
     /// A clone for which `prefetch` sees each block some time before it is cloned.
     pub fn clone_looking_ahead(&self, prefetch: impl Fn(&B)) -> Self {
         let mut ahead = self.nodes.iter().skip(16);
-        let nodes = self.nodes.iter().map(|(id, node)| {
-            ahead.next().inspect(|(_, node)| prefetch(&node.block));
-            (id, node.clone())
+        let nodes = self.nodes.iter().map(|node| {
+            ahead.next().inspect(|node| prefetch(&node.block));
+            node.clone()
         });
-        Self { nodes: nodes.collect(), ..*self }
+        Self { nodes: nodes.collect(), vacant: self.vacant.clone(), ..*self }
     }
 }
 

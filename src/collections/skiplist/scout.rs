@@ -1,7 +1,7 @@
 //! Loading what several operations will read, before the first one runs.
 //!
-//! Each step of a search needs the memory that the step before has found. So all searches take
-//! one step, and ask for the next one's memory, before any takes another: their misses overlap.
+//! Each step of a search needs the memory that the step before has found. So a search asks for that
+//! memory, and takes its next step only after a few other searches have taken theirs.
 
 use super::lane::Node;
 use super::{BlockId, SkipList};
@@ -9,6 +9,9 @@ use crate::collections::block::Block;
 use crate::collections::member::{AmongEquals, Cut};
 use crate::collections::memory::prefetch_all;
 use crate::collections::{Entry, Hash, Probe, Ties};
+
+/// How many other searches take a step between two steps of one.
+const LAG: usize = 6;
 
 /// What is about to be done to a sorted set.
 #[derive(Clone, Copy)]
@@ -75,26 +78,43 @@ impl<'a> Scouts<'a> {
     }
 
     /// Takes the remaining steps of all that were sent.
-    pub fn run(&mut self) {
-        self.lookups.iter_mut().for_each(Lookup::read_slot);
-        self.lookups.iter().for_each(Lookup::read_node);
-        for at in 0..self.lookups.len() {
-            if let Some(destination) = self.lookups[at].read_block() {
-                self.descend(self.lookups[at].list, destination);
+    pub fn run(mut self) {
+        for at in 0..self.lookups.len() + 2 * LAG {
+            behind(&mut self.lookups, at, 0).into_iter().for_each(Lookup::read_slot);
+            behind(&mut self.lookups, at, 1).into_iter().for_each(|it| it.read_node());
+            if let Some(lookup) = behind(&mut self.lookups, at, 2)
+                && let (list, Some(destination)) = (lookup.list, lookup.read_block())
+            {
+                self.descend(list, destination);
             }
         }
-        for Descent { list, block, .. } in &self.descents {
-            list.express[0][*block].block.prefetch_search();
+        if self.descents.is_empty() {
+            return;
         }
-        for Descent { list, cut, block } in &mut self.descents {
-            let express = &list.express[0][*block].block;
-            let slot = express.locate(cut);
-            express.prefetch_counts(slot);
-            *block = express.below[slot];
-            prefetch_all(&list.bottom[*block]);
+        for at in 0..self.descents.len() + 2 * LAG {
+            if let Some(Descent { list, block, .. }) = behind(&mut self.descents, at, 0) {
+                list.express[0][*block].block.prefetch_search();
+            }
+            behind(&mut self.descents, at, 1).into_iter().for_each(Descent::read_express);
+            behind(&mut self.descents, at, 2).into_iter().for_each(|it| it.list.prefetch(it.block));
         }
-        self.descents.drain(..).for_each(|it| it.list.bottom[it.block].block.prefetch());
-        self.lookups.clear();
+    }
+}
+
+/// The search whose turn it is to take `step`, while the one `at` takes its first.
+#[inline(always)]
+fn behind<T>(searches: &mut [T], at: usize, step: usize) -> Option<&mut T> {
+    searches.get_mut(at.wrapping_sub(step * LAG))
+}
+
+impl Descent<'_> {
+    #[inline]
+    fn read_express(&mut self) {
+        let express = &self.list.express[0][self.block].block;
+        let slot = express.locate(&self.cut);
+        express.prefetch_counts(slot);
+        self.block = express.below[slot];
+        prefetch_all(&self.list.bottom[self.block]);
     }
 }
 
@@ -103,6 +123,7 @@ impl<'a> Lookup<'a> {
     fn read_slot(&mut self) {
         self.node =
             self.list.index.0.find_map(self.hash, |_, &block| Some(&self.list.bottom[block]));
+        self.node.into_iter().for_each(prefetch_all);
     }
 
     #[inline]

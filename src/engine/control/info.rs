@@ -115,6 +115,7 @@ fn stats(engine: &Engine, report: &mut Report) {
     report.field("total_net_input_bytes", stats.input_bytes);
     report.field("total_net_output_bytes", stats.output_bytes);
     report.field("rejected_connections", stats.rejected_connections);
+    report.field("longest_step_usec", stats.longest_step_nanos / 1000);
     report.field("sync_full", stats.full_syncs);
     report.field("sync_partial_ok", stats.partial_syncs);
     report.field("sync_partial_err", stats.refused_partial_syncs);
