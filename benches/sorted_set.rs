@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use divan::Bencher;
 use fastrand::Rng;
-use zsetd::internal::{Direction, Errand, Probe, SortedSet, Ties};
+use zsetd::internal::{Direction, Probe, SortedSet, Ties};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -44,11 +44,7 @@ fn score(bencher: Bencher, len: usize) {
     bencher.counter(16usize).bench_local(|| {
         let names: [_; 16] = std::array::from_fn(|_| name(rng.usize(..len)));
         let probes = names.each_ref().map(|name| Probe::new(name));
-        set.looking_ahead(
-            &probes,
-            |&probe| Errand::Score(probe.hash()),
-            |probe| assert!(set.score(probe).is_some()),
-        );
+        set.each_score(&probes, |probe| probe, |_, score| assert!(score.is_some()));
     });
 }
 

@@ -24,7 +24,7 @@ pub use server::{Server, StartError};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::cli::main;
-    pub use crate::collections::{Direction, Errand, Probe, SortedSet, Ties};
+    pub use crate::collections::{Direction, Probe, SortedSet, Ties};
     pub use crate::config::{Loader, setting_list};
     pub use crate::engine::{
         ClientId, Engine, Host, Link, Next, Peer, Receipt, Usage, command_list,

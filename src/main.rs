@@ -1,8 +1,12 @@
 use std::process::ExitCode;
 
+use mimalloc::{MiMalloc, sys};
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: MiMalloc = MiMalloc;
 
 fn main() -> ExitCode {
-    zsetd::internal::main()
+    // Left alone, mimalloc returns memory only while a thread allocates, and makes that one wait.
+    mimalloc::option_set(sys::mi_option_purge_delay, 10_000);
+    zsetd::internal::main(|| mimalloc::collect(true))
 }

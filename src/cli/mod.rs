@@ -24,8 +24,9 @@ use crate::storage::{Folder, check};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-pub fn main() -> ExitCode {
-    run().map_or_else(
+/// `release_memory` has the program's allocator return what is free to the system.
+pub fn main(release_memory: fn()) -> ExitCode {
+    run(release_memory).map_or_else(
         |error| {
             eprintln!("zsetd: {error}");
             ExitCode::FAILURE
@@ -34,11 +35,12 @@ pub fn main() -> ExitCode {
     )
 }
 
-fn run() -> Outcome {
+fn run(release_memory: fn()) -> Outcome {
     let Arguments { task, file, flags } = Arguments::parse(env::args_os().skip(1))?;
     // Nothing needs a working directory as long as the paths are absolute.
     let loader = Loader::new(env::current_dir().unwrap_or_default());
-    let (config, ignored) = loader.load(file.as_deref(), environment_password()?, &flags)?;
+    let (mut config, ignored) = loader.load(file.as_deref(), environment_password()?, &flags)?;
+    config.release_memory = release_memory;
     match task {
         Task::Serve => serve(config, &ignored),
         Task::Ping => ping::run(&config),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use ordered_float::OrderedFloat;
 
 use super::memory::prefetch_all;
-use super::{Errand, Probe, Set, Sieve, SortedSet, Totals};
+use super::{Probe, Set, Sieve, SortedSet, Totals};
 
 pub type Scored<'a> = (Probe<'a>, f64);
 
@@ -141,12 +141,11 @@ fn filter_first<'a>(
     let (mut result, mut kept) = (Vec::with_capacity(128), Vec::with_capacity(128));
     inputs[0].each_run(aggregate, sieve, |run| {
         for input in &inputs[1..] {
-            input.set.looking_ahead(
+            input.set.each_score(
                 run,
-                |&(probe, _)| Errand::Score(probe.hash()),
-                |&(probe, total)| {
-                    let total = keep(total, input.set.score(&probe), input.weight);
-                    kept.extend(total.map(|total| (probe, total)));
+                |(probe, _)| probe,
+                |&(probe, total), found| {
+                    kept.extend(keep(total, found, input.weight).map(|total| (probe, total)));
                 },
             );
             run.clear();

@@ -100,6 +100,8 @@ pub struct Config {
     launch: Option<Arc<Launch>>,
     /// Called after CONFIG SET, for the settings that act outside the engine.
     pub(crate) on_change: fn(&Self),
+    /// Has the allocator return free memory to the system. It runs off the keyspace's thread.
+    pub(crate) release_memory: fn(),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,6 +168,7 @@ impl Config {
             ignored: BTreeMap::new(),
             launch: None,
             on_change: |_| {},
+            release_memory: || {},
         }
     }
 

@@ -163,7 +163,7 @@ impl Engine {
     }
 
     /// The data and the scripts. Clients' buffers have limits of their own.
-    fn used_memory(&self) -> usize {
+    pub fn used_memory(&self) -> usize {
         self.keyspace.heap_bytes() + self.scripts.used_memory()
     }
 

@@ -13,7 +13,7 @@ use crate::keyspace::Millis;
 use crate::resp::{Limits, ProtocolError, Scanned, Scanner};
 
 /// How many requests are scanned, and have their data prefetched, before the first one runs.
-const BATCH: usize = 32;
+const BATCH: usize = 40;
 /// A turn ends once it has this much to send or has taken this long, so that others get theirs.
 const TURN_BYTES: usize = 64 * 1024;
 pub const TURN_NANOS: u64 = 1_000_000;
@@ -79,9 +79,10 @@ impl Engine {
     }
 
     fn run_requests(&mut self, input: &[u8], turn_ends: u64) -> Turn {
-        self.reply().reserve(REPLY_RESERVE);
-        let mut consumed = 0;
-        let (mut words, mut requests) = (Vec::with_capacity(4 * BATCH), Vec::with_capacity(BATCH));
+        self.reply().reserve(REPLY_RESERVE.min(16 * input.len()));
+        let (mut consumed, expected) = (0, (input.len() / 16).min(BATCH));
+        let (mut words, mut requests) =
+            (Vec::with_capacity(4 * expected), Vec::with_capacity(expected));
         loop {
             let after_batch = self.scan_batch(input, consumed, &mut words, &mut requests);
             if requests.len() > 1 {

@@ -6,6 +6,7 @@ mod handshake;
 mod host;
 mod keeper;
 mod listen;
+mod maintenance;
 mod outbox;
 mod service;
 mod transfer;

@@ -2,21 +2,21 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, panic};
 
 use tokio::sync::mpsc;
-use tokio::task::{self, JoinError, JoinSet};
+use tokio::task::{JoinError, JoinSet};
 use tokio::time;
 use tracing::{debug, info, warn};
 
 use super::host::System;
 use super::keeper::Keeper;
 use super::listen::{self, Acceptor, Listener, Stream};
-use super::{Bound, Cause, connection, follower};
+use super::{Bound, Cause, connection, follower, maintenance};
 use crate::engine::{Engine, Peer};
 
-const MAINTENANCE_INTERVAL: Duration = Duration::from_millis(100);
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 /// How long a stop waits for clients to take their last replies.
 const FAREWELL: Duration = Duration::from_secs(5);
 /// Clients wait this long to be accepted, so that they never see a short load.
@@ -94,7 +94,7 @@ async fn serve_clients(
         }
         ready()?;
         info!("zsetd {} is ready on {}", env!("CARGO_PKG_VERSION"), endpoints.join(", "));
-        tokio::join!(maintain(shared), follower::run(shared)).0
+        tokio::join!(maintenance::run(shared), follower::run(shared)).0
     };
     tokio::select! {
         () = stop => {}
@@ -115,13 +115,17 @@ async fn serve_clients(
 }
 
 async fn accept(acceptor: Acceptor, arrive: mpsc::UnboundedSender<Arrival>) {
+    let mut warned_at: Option<Instant> = None;
     loop {
         match acceptor.accept().await {
             Ok(arrival) => drop(arrive.send(arrival)),
             Err(error) => {
+                if warned_at.is_none_or(|at| at.elapsed().as_secs() >= 10) {
+                    warned_at = Some(Instant::now());
+                    warn!("can't accept a connection: {error}");
+                }
                 // Without the pause, running out of file descriptors would spin.
-                warn!("can't accept a connection: {error}");
-                time::sleep(MAINTENANCE_INTERVAL).await;
+                time::sleep(ACCEPT_RETRY).await;
             }
         }
     }
@@ -151,21 +155,5 @@ async fn attend(
 fn stop_on_panic(ended: Result<(), JoinError>) {
     if let Err(Ok(failure)) = ended.map_err(JoinError::try_into_panic) {
         panic::resume_unwind(failure);
-    }
-}
-
-/// Never returns.
-async fn maintain(shared: &Shared) -> io::Result<()> {
-    loop {
-        let more_is_waiting = shared.engine.borrow_mut().maintain();
-        let garbage = shared.engine.borrow_mut().take_garbage();
-        if !garbage.is_empty() {
-            task::spawn_blocking(|| drop(garbage));
-        }
-        if more_is_waiting {
-            task::yield_now().await
-        } else {
-            time::sleep(MAINTENANCE_INTERVAL).await
-        }
     }
 }

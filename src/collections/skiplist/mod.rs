@@ -116,6 +116,7 @@ impl SkipList {
             probe.hash(),
             #[inline(always)]
             |_, &block| {
+                self.bottom[block].block.prefetch_tags();
                 let view = self.view(block);
                 view.find(probe).map(|row| (Position { block, row }, view.score(row)))
             },

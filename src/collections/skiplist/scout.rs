@@ -121,9 +121,7 @@ impl Descent<'_> {
 impl<'a> Lookup<'a> {
     #[inline]
     fn read_slot(&mut self) {
-        self.node =
-            self.list.index.0.find_map(self.hash, |_, &block| Some(&self.list.bottom[block]));
-        self.node.into_iter().for_each(prefetch_all);
+        self.node = self.list.first_node_for(self.hash);
     }
 
     #[inline]
@@ -157,5 +155,54 @@ impl<'a> Lookup<'a> {
             return None;
         };
         Some(ties.cut_for(Entry { score: old_score + score, member: probe.member() }))
+    }
+}
+
+impl SkipList {
+    /// Shows `visit` each item with its member's score. The lookups overlap as those of scouts do.
+    #[inline]
+    pub fn each_score<'i, T>(
+        &self,
+        items: &'i [T],
+        probe_of: impl Fn(&'i T) -> &'i Probe<'i>,
+        mut visit: impl FnMut(&'i T, Option<f64>),
+    ) {
+        const RING: usize = (3 * LAG + 1).next_power_of_two();
+        let mut nodes: [Option<&Node<Block>>; RING] = [None; RING];
+        for tick in 0..items.len() + 4 * LAG {
+            let turn = |step: usize| {
+                let at = tick.wrapping_sub(step * LAG);
+                items.get(at).map(|item| (at % RING, item, probe_of(item)))
+            };
+            if let Some((.., probe)) = turn(0) {
+                self.index.0.prefetch(probe.hash());
+            }
+            if let Some((at, _, probe)) = turn(1) {
+                nodes[at] = self.first_node_for(probe.hash());
+            }
+            if let Some(node) = turn(2).and_then(|(at, ..)| nodes[at]) {
+                node.block.prefetch_tags();
+            }
+            if let Some((at, _, probe)) = turn(3)
+                && let Some(node) = nodes[at]
+            {
+                node.block.view().prefetch_rows(probe.hash());
+            }
+            if let Some((at, item, probe)) = turn(4) {
+                let score = nodes[at].map(|node| node.block.view()).and_then(|view| {
+                    let there = view.find(probe).map(|row| view.score(row));
+                    there.or_else(|| Some(self.find(probe)?.1))
+                });
+                visit(item, score);
+            }
+        }
+    }
+
+    /// Where a member with this hash is, unless another has the same. It starts loading the node.
+    #[inline(always)]
+    fn first_node_for(&self, hash: Hash) -> Option<&Node<Block>> {
+        let block = self.index.0.find_map(hash, |_, &block| Some(block))?;
+        prefetch_all(&self.bottom[block]);
+        Some(&self.bottom[block])
     }
 }

@@ -151,17 +151,17 @@ impl SortedSet {
         }
     }
 
-    /// Calls `visit` with each item, after looking ahead for its errand.
+    /// Shows `visit` each item with its member's score, faster than one lookup at a time.
     #[inline]
-    pub fn looking_ahead<'a, T>(
-        &'a self,
-        items: &'a [T],
-        errand: impl Fn(&'a T) -> Errand<'a>,
-        mut visit: impl FnMut(&'a T),
+    pub fn each_score<'i, T>(
+        &self,
+        items: &'i [T],
+        probe_of: impl Fn(&'i T) -> &'i Probe<'i>,
+        mut visit: impl FnMut(&'i T, Option<f64>),
     ) {
-        for group in items.chunks(Scouts::GROUP) {
-            self.look_ahead(group.iter().map(&errand));
-            group.iter().for_each(&mut visit);
+        match &self.form {
+            Form::Large(list) if list.len() > CACHED_LEN => list.each_score(items, probe_of, visit),
+            _ => items.iter().for_each(|item| visit(item, self.score(probe_of(item)))),
         }
     }
 

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::counted_members;
-use crate::collections::{Direction, Entry, Errand, Member, Probe, SortedSet};
+use crate::collections::algebra::Scored;
+use crate::collections::{Direction, Entry, Member, Probe, SortedSet};
 use crate::command::members::write_member;
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::keyspace::{Board, Collection, Value};
@@ -79,7 +80,7 @@ impl<'a> Standings<'a> {
                 let values: Vec<_> = keyspace.values(&[self.key, group]).collect();
                 let set = values[0].map_or(Ok(SortedSet::empty()), SortedSet::of)?;
                 let group = values[1].map_or(Ok(SortedSet::empty()), Value::as_scored)?;
-                narrowed = narrow(set, group, self.included);
+                narrowed = self.down_to_window(&narrow(set, group, self.included), best_first);
                 &narrowed
             }
         };
@@ -106,6 +107,22 @@ impl<'a> Standings<'a> {
         table.write(reply, set, start..set.len().min(start + count));
         Ok(())
     }
+
+    /// A set of the best members, without those that are too far down to be shown.
+    fn down_to_window(&self, ascending: &[Scored], best_first: Direction) -> SortedSet {
+        let len = ascending.len();
+        let above = match self.window.unwrap_or(Window::From(0)) {
+            Window::From(offset) => offset,
+            Window::Around(name) => {
+                let member = Probe::new(name).member();
+                let rank = ascending.iter().position(|(probe, _)| probe.member() == member);
+                rank.map_or(0, |rank| best_first.rank(rank, len))
+            }
+            Window::Members(_) => len,
+        };
+        let kept = best_first.ascending_ranks(0..len.min(above.saturating_add(self.count)), len);
+        SortedSet::from_ordered(ascending[kept].iter().copied())
+    }
 }
 
 impl<'a> Window<'a> {
@@ -123,33 +140,31 @@ impl<'a> Window<'a> {
 }
 
 /// The members of `set` that are in the group, in the order that they have. It walks the smaller.
-fn narrow(set: &SortedSet, group: &SortedSet, included: Option<Arg>) -> SortedSet {
+fn narrow<'a>(
+    set: &'a SortedSet,
+    group: &'a SortedSet,
+    included: Option<Arg<'a>>,
+) -> Vec<Scored<'a>> {
     let included = included.map(Probe::new).filter(|member| group.score(member).is_none());
     let walked = if set.len() <= group.len() { set } else { group };
     let mut candidates = walked.runs(0..walked.len()).into_vec();
     if set.len() <= group.len() {
         let mut shared = Vec::new();
-        group.looking_ahead(
-            &candidates,
-            |it| Errand::Score(it.0.hash()),
-            |it| shared.extend(group.score(&it.0).map(|_| *it)),
-        );
+        group.each_score(&candidates, |it| &it.0, |&it, score| shared.extend(score.map(|_| it)));
         candidates = shared;
     }
     candidates.extend(included.map(|probe| (probe, 0.0)));
     let mut found = Vec::with_capacity(candidates.len());
-    set.looking_ahead(
+    set.each_score(
         &candidates,
-        |it| Errand::Score(it.0.hash()),
-        |(probe, _)| {
-            found.extend(set.score(probe).map(|score| (score, probe)));
-        },
+        |it| &it.0,
+        |it, score| found.extend(score.map(|score| (score, it))),
     );
     found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     for tied in found.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| tied.len() > 1) {
-        tied.sort_by_cached_key(|(_, probe)| set.rank(probe).map(|(rank, _)| rank));
+        tied.sort_by_cached_key(|(_, (probe, _))| set.rank(probe).map(|(rank, _)| rank));
     }
-    SortedSet::from_ordered(found.into_iter().map(|(score, &probe)| (probe, score)))
+    found.into_iter().map(|(score, &(probe, _))| (probe, score)).collect()
 }
 
 /// A way to read a set as rows, which count from 0 at the best.

@@ -61,17 +61,22 @@ impl<'a> Suggest<'a> {
 
         let entries = sets.iter().map(|set| set.len().min(self.fanout)).sum::<usize>();
         let (mut votes, mut run) = (Totals::with_capacity(entries.min(1 << 18)), Vec::new());
-        for set in sets {
+        // Those who can't be suggested get a vote that outweighs all others.
+        let voters = sets.into_iter().map(|set| (set, 1.0));
+        for (set, vote) in voters.chain([(&followed, f64::NEG_INFINITY)]) {
             let mut runs = set.runs(self.newest(set));
             while runs.read(None, &mut run) {
-                run.iter_mut().for_each(|(_, vote)| *vote = 1.0);
+                run.iter_mut().for_each(|(_, score)| *score = vote);
                 votes.add(&run, |count, vote| count + vote);
                 run.clear();
             }
         }
+        votes.add(&[(Probe::new(self.member), f64::NEG_INFINITY)], |_, vote| vote);
         let candidates = votes.into_vec();
-        let (own, count) = (Probe::new(self.member).member(), self.count.min(candidates.len()));
-        let is_new = |(probe, _): &Scored| probe.member() != own && followed.score(probe).is_none();
+        let (count, has_older) = (self.count.min(candidates.len()), followed.len() > self.fanout);
+        let is_new = |(probe, votes): &Scored| {
+            *votes > 0.0 && !(has_older && followed.score(probe).is_some())
+        };
         let best = candidates.into_iter().filter(is_new).k_smallest_relaxed_by(count, |a, b| {
             b.1.total_cmp(&a.1).then_with(|| a.0.member().cmp(&b.0.member()))
         });

@@ -1,6 +1,6 @@
 //! Reads that need no range.
 
-use crate::collections::{Direction, Errand, Probe, SortedSet};
+use crate::collections::{Direction, Probe, SortedSet};
 use crate::command::members::{Sample, write_member};
 use crate::command::scan::{ScanRequest, write_scan_header};
 use crate::command::{Arg, Args, Context, Error, Result};
@@ -37,12 +37,10 @@ impl<'a> Scores<'a> {
         if self.as_list {
             let probes: Vec<Probe> = self.members.iter().map(|member| Probe::new(member)).collect();
             context.reply.array(probes.len());
-            set.looking_ahead(
+            set.each_score(
                 &probes,
-                |&probe| Errand::Score(probe.hash()),
-                |probe| {
-                    context.reply.optional(set.score(probe), Reply::double);
-                },
+                |probe| probe,
+                |_, score| context.reply.optional(score, Reply::double),
             );
         } else {
             context.reply.optional(set.score(&Probe::new(self.members[0])), Reply::double);
