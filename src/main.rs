@@ -8,5 +8,5 @@ static ALLOCATOR: MiMalloc = MiMalloc;
 fn main() -> ExitCode {
     // Left alone, mimalloc returns memory only while a thread allocates, and makes that one wait.
     mimalloc::option_set(sys::mi_option_purge_delay, 10_000);
-    zsetd::internal::main(|| mimalloc::collect(true))
+    zsetd::internal::main(mimalloc::collect)
 }

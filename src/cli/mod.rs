@@ -24,8 +24,8 @@ use crate::storage::{Folder, check};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-/// `release_memory` has the program's allocator return what is free to the system.
-pub fn main(release_memory: fn()) -> ExitCode {
+/// `release_memory` is the program's allocator's part of [`Config::release_memory`].
+pub fn main(release_memory: fn(bool)) -> ExitCode {
     run(release_memory).map_or_else(
         |error| {
             eprintln!("zsetd: {error}");
@@ -35,7 +35,7 @@ pub fn main(release_memory: fn()) -> ExitCode {
     )
 }
 
-fn run(release_memory: fn()) -> Outcome {
+fn run(release_memory: fn(bool)) -> Outcome {
     let Arguments { task, file, flags } = Arguments::parse(env::args_os().skip(1))?;
     // Nothing needs a working directory as long as the paths are absolute.
     let loader = Loader::new(env::current_dir().unwrap_or_default());

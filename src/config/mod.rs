@@ -100,8 +100,9 @@ pub struct Config {
     launch: Option<Arc<Launch>>,
     /// Called after CONFIG SET, for the settings that act outside the engine.
     pub(crate) on_change: fn(&Self),
-    /// Has the allocator return free memory to the system. It runs off the keyspace's thread.
-    pub(crate) release_memory: fn(),
+    /// Has the allocator pool the calling thread's free memory, and with `true` also return the
+    /// pool to the system, which takes too long for the keyspace's thread.
+    pub(crate) release_memory: fn(bool),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -168,7 +169,7 @@ impl Config {
             ignored: BTreeMap::new(),
             launch: None,
             on_change: |_| {},
-            release_memory: || {},
+            release_memory: |_| {},
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::{task, time};
 
 use super::service::Shared;
+use crate::keyspace::Garbage;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 /// Free memory goes back to the system this often. Until then the next large command can reuse it.
@@ -29,11 +30,17 @@ pub async fn run(shared: &Shared) -> io::Result<()> {
             (released_at, most_used) = (Instant::now(), used);
         }
         if releases || !garbage.is_empty() {
-            task::spawn_blocking(move || {
-                drop(garbage);
-                releases.then(release_memory)
-            });
+            task::spawn_local(free(garbage, releases.then_some(release_memory)));
         }
         if more_is_waiting { task::yield_now().await } else { time::sleep(INTERVAL).await }
+    }
+}
+
+async fn free(garbage: Vec<Garbage>, release_memory: Option<fn(bool)>) {
+    if task::spawn_blocking(|| drop(garbage)).await.is_ok()
+        && let Some(release_memory) = release_memory
+    {
+        release_memory(false);
+        task::spawn_blocking(move || release_memory(true));
     }
 }
