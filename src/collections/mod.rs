@@ -4,6 +4,7 @@ pub mod algebra;
 mod block;
 mod buffer;
 mod byte_string;
+mod cut;
 mod field_map;
 mod member;
 mod memory;
@@ -15,8 +16,9 @@ mod table;
 mod totals;
 
 pub use byte_string::ByteString;
+pub use cut::Ties;
 pub use field_map::{FieldMap, Pair};
-pub use member::{Entry, Member, Probe, Ties};
+pub use member::{Entry, Member, Probe};
 pub use set::{Set, SetBuilder};
 pub use skiplist::{Errand, Scouts};
 pub use small_bytes::SmallBytes;

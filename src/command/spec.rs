@@ -60,11 +60,12 @@ pub struct Keys {
 /// What a command usually does in its first key, for looking ahead in a pipeline.
 #[derive(Clone, Copy, Debug)]
 pub enum Visit {
-    /// Its last argument is a member, whose score it reads.
+    /// The argument after the key is a member, whose score it reads.
     Score,
-    /// Likewise its rank.
-    Rank,
+    /// It removes that member.
     Remove,
+    /// This argument is a member, whose rank it reads.
+    Rank(usize),
     /// Its last two arguments are a score and a member.
     Set,
     Increase,

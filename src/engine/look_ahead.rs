@@ -54,16 +54,17 @@ impl Engine {
 
 #[inline(always)]
 fn errands<'a>(visit: Visit, words: &[Arg<'a>], boards: &Boards, mut send: impl FnMut(Errand<'a>)) {
-    let (member, before) = (|| Probe::new(words[words.len() - 1]), words[words.len() - 2]);
-    let (score, ties) =
-        (|| parse_double(before).unwrap_or(0.0), || Board::ties(boards.of(words[1])));
+    let last = words.len() - 1;
+    let member = |at: usize| Probe::new(words[at.min(last)]);
+    let score = || parse_double(words[last - 1]).unwrap_or(0.0);
+    let ties = || Board::ties(boards.of(words[1]));
     let bound = |word: Arg| parse_bound(word.strip_prefix(b"(").unwrap_or(word)).unwrap_or(0.0);
     let errand = match visit {
-        Visit::Score => Errand::Score(member().hash()),
-        Visit::Rank => Errand::Rank(member().hash()),
-        Visit::Remove => Errand::Remove(member().hash()),
-        Visit::Set => Errand::Set(member(), score(), ties()),
-        Visit::Increase => Errand::Increase(member(), score(), ties()),
+        Visit::Score => Errand::Score(member(2).hash()),
+        Visit::Rank(at) => Errand::Rank(member(at).hash()),
+        Visit::Remove => Errand::Remove(member(2).hash()),
+        Visit::Set => Errand::Set(member(last), score(), ties()),
+        Visit::Increase => Errand::Increase(member(last), score(), ties()),
         Visit::Between => {
             send(Errand::CountBelow(bound(words[2])));
             Errand::CountBelow(bound(words[3]))

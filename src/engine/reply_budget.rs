@@ -6,7 +6,7 @@ use super::registry::Call;
 use crate::command::{Error, Flags};
 
 /// Past this, reads get an error for a reply.
-const READS_MIB: usize = 64;
+const READS_MIB: usize = 40;
 /// A pop's reply is the only copy of what it took, so writes keep their replies for longer.
 const WRITES_MIB: usize = 512;
 /// A reply of this size is hardly larger than the error, so it is always given.

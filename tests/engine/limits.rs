@@ -143,9 +143,9 @@ fn a_transaction_cannot_multiply_replies_or_old_values() {
         let commands = [&["MULTI"], &repeated.repeat(30)[..], &["SADD s x", "SCARD s", "EXEC"]];
         let requests: Vec<_> = commands.concat().into_iter().flat_map(encode).collect();
         let output = String::from_utf8(filled(&[]).send(1, &requests)).unwrap();
-        let left_out = output.matches("the transaction's replies are over 64 MiB").count();
-        // About twenty such values make 64 MiB.
-        assert!((5..=12).contains(&left_out), "{left_out} of {repeated:?}");
+        let left_out = output.matches("the transaction's replies are over 40 MiB").count();
+        // About thirteen such values make 40 MiB.
+        assert!((13..=19).contains(&left_out), "{left_out} of {repeated:?}");
         assert!(output.ends_with(":1\r\n:30001\r\n"));
     }
 }

@@ -94,3 +94,30 @@ fn commands_of_other_types_say_what_is_stored() {
          (zsetd stores only sorted sets, sets, hashes and strings)"
     );
 }
+
+#[test]
+fn looking_ahead_in_a_pipeline_changes_no_reply() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let scores = ["1", "7", "2.5", "-inf", "inf", "(3", "nan", "", "x"];
+    let requests: Vec<_> = (0..20_000)
+        .map(|_| {
+            let key = format!("k{}", if rng.bool() { rng.u32(..2) } else { rng.u32(..400) });
+            let member = format!("{}{}", ["", "m"][rng.usize(..2)], rng.u32(..500));
+            let [a, b] = [(); 2].map(|()| format!("\"{}\"", rng.choice(scores).unwrap()));
+            encode(&match rng.u32(..10) {
+                0..3 => format!("ZADD {key} {a} {member}"),
+                3 => format!("ZADD {key} GT INCR {a} {member}"),
+                4 => format!("ZINCRBY {key} {a} {member}"),
+                5 => format!("ZREM {key} {member}"),
+                6 => format!("ZREVRANK {key} {member} WITHSCORE"),
+                7 => format!("ZCOUNT {key} {a} {b}"),
+                8 => format!("ZSCORE {key} {member}"),
+                _ => format!("ZSTANDINGS {key}"),
+            })
+        })
+        .collect();
+    let [mut alone, mut together] = [(); 2].map(|()| Simulation::with(&[("zboard", "k1 HIGH")]));
+    let one_by_one: Vec<_> = requests.iter().flat_map(|request| alone.send(1, request)).collect();
+    assert!(together.send(1, &requests.concat()) == one_by_one);
+    assert_eq!(alone.ask("OBJECT ENCODING k0"), r#""skiplist""#);
+}

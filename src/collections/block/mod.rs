@@ -9,6 +9,7 @@
 //! Clones share the allocation until one of them writes.
 
 mod layout;
+mod search;
 mod view;
 
 use std::iter;

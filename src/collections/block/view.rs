@@ -2,12 +2,7 @@
 
 use std::ops::Range;
 
-use wide::u8x16;
-
-use super::TAG_GROUP;
 use super::layout::{Layout, Shape};
-use crate::collections::member::{Cut, partition_point};
-use crate::collections::memory::prefetch;
 use crate::collections::{Entry, Hash, Member, Probe};
 use crate::short;
 
@@ -56,14 +51,14 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    fn integer(&self, row: usize) -> i64 {
+    pub(super) fn integer(&self, row: usize) -> i64 {
         self.layout
             .integers
             .decode(self.rows, row * self.layout.stride() + self.layout.score_width())
     }
 
     #[inline(always)]
-    fn tail(&self, row: usize) -> &'a [u8] {
+    pub(super) fn tail(&self, row: usize) -> &'a [u8] {
         &self.rows[self.offset(row) + self.layout.score_width()..self.offset(row + 1)]
     }
 
@@ -108,66 +103,6 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Offers `accept` each row with this tag, until it takes one.
-    #[inline(always)]
-    pub fn find_tagged(&self, tag: u8, mut accept: impl FnMut(usize) -> bool) -> Option<usize> {
-        let (groups, wanted) = (self.from_tags.as_chunks::<TAG_GROUP>().0, u8x16::splat(tag));
-        for (group, &tags) in groups[..self.len.div_ceil(TAG_GROUP)].iter().enumerate() {
-            let mut matches = u8x16::from_array(tags).simd_eq(wanted).to_bitmask();
-            while matches != 0 {
-                let row = group * TAG_GROUP + matches.trailing_zeros() as usize;
-                if row < self.len && accept(row) {
-                    return Some(row);
-                }
-                matches &= matches - 1;
-            }
-        }
-        None
-    }
-
-    /// What a row would hold of `member`, if that is plain to see.
-    #[inline(always)]
-    fn tail_of<'m>(&self, member: Member<'m>) -> Option<&'m [u8]> {
-        let (head, tail) = match member {
-            Member::Text { head: [], tail } => tail.split_at_checked(self.prefix.len())?,
-            Member::Text { head, tail } => (head, tail),
-            Member::Integer(_) => return None,
-        };
-        (self.layout.shape != Shape::Integers && short::equal(head, self.prefix)).then_some(tail)
-    }
-
-    #[inline(always)]
-    pub fn find(&self, probe: &Probe) -> Option<usize> {
-        let (tag, member) = (probe.hash().tag(), probe.member());
-        if let (Shape::Integers, Member::Integer(integer)) = (self.layout.shape, member) {
-            return self.find_tagged(tag, |row| self.integer(row) == integer);
-        }
-        match self.tail_of(member) {
-            Some(tail) => self.find_tagged(
-                tag,
-                #[inline(always)]
-                |row| short::equal(self.tail(row), tail),
-            ),
-            None => self.find_slowly(tag, member),
-        }
-    }
-
-    #[inline(never)]
-    fn find_slowly(self, tag: u8, member: Member) -> Option<usize> {
-        self.find_tagged(tag, |row| self.member(row) == member)
-    }
-
-    /// Starts loading the rows that may hold a member.
-    #[inline]
-    pub fn prefetch_rows(&self, hash: Hash) {
-        self.find_tagged(hash.tag(), |row| {
-            let start = self.rows.as_ptr().wrapping_add(self.offset(row));
-            prefetch(start);
-            prefetch(start.wrapping_add(24));
-            false
-        });
-    }
-
     /// The hashes of the members in these rows.
     pub fn hash_rows(&self, rows: Range<usize>, hashes: &mut Vec<Hash>) {
         hashes.clear();
@@ -188,48 +123,5 @@ impl<'a> View<'a> {
             let mut take = |row| rest.split_off(..len(row)).expect("it was joined");
             hashes.extend(rows.map(|row| Probe::new(take(row)).hash()));
         }
-    }
-
-    /// How many rows lie before `cut`.
-    #[inline(always)]
-    pub fn locate(&self, cut: &Cut) -> usize {
-        let tied = cut.narrow(
-            self.len,
-            |row| self.score(row),
-            #[inline(always)]
-            |limit| self.count_below(limit),
-        );
-        if tied.is_empty() { tied.start } else { self.break_tie(cut, tied) }
-    }
-
-    #[inline(always)]
-    fn count_below(&self, limit: f64) -> usize {
-        match self.layout.shape {
-            Shape::Varied => partition_point(
-                self.len,
-                #[inline(always)]
-                |row| self.score(row) < limit,
-            ),
-            _ => {
-                let score = self.layout.scores(self.rows);
-                partition_point(
-                    self.len,
-                    #[inline(always)]
-                    |row| score(row) < limit,
-                )
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn break_tie(self, cut: &Cut, tied: Range<usize>) -> usize {
-        cut.break_tie(tied, |member| {
-            let tail = self.tail_of(member);
-            #[inline(always)]
-            move |row| match tail {
-                Some(tail) => short::compare(self.tail(row), tail),
-                None => self.member(row).cmp(&member),
-            }
-        })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Tally;
 use super::lane::BlockId;
-use crate::collections::member::Cut;
+use crate::collections::cut::Cut;
 use crate::collections::memory::{prefetch, prefetch_all};
 use crate::collections::{Entry, Member, SmallBytes};
 use crate::short;

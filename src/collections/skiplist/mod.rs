@@ -27,7 +27,7 @@ pub use scout::{Errand, Scouts};
 use tally::Tally;
 
 use super::block::{Block, View};
-use super::member::Cut;
+use super::cut::Cut;
 use super::{Direction, Entry, Hash, Probe, Sieve, Table, Ties};
 
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@
 use super::lane::Node;
 use super::{BlockId, SkipList};
 use crate::collections::block::Block;
-use crate::collections::member::{AmongEquals, Cut};
+use crate::collections::cut::{AmongEquals, Cut};
 use crate::collections::memory::prefetch_all;
 use crate::collections::{Entry, Hash, Probe, Ties};
 

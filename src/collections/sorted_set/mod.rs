@@ -13,7 +13,7 @@ pub use entries::Direction;
 use triomphe::Arc;
 
 use super::block::{Block, MAX_LEN};
-use super::member::{AmongEquals, Cut, partition_point};
+use super::cut::{AmongEquals, Cut, partition_point};
 use super::skiplist::{Errand, Position, Scouts, SkipList};
 use super::{Entry, Hash, Member, Probe, Ties};
 

@@ -261,3 +261,41 @@ fn a_scan_misses_nobody_while_scores_change() {
     }
     assert_eq!(unseen, HashSet::new());
 }
+
+#[test]
+fn algebra_on_sets_that_outgrow_the_cache_matches_a_map() {
+    use std::collections::BTreeMap;
+
+    use crate::collections::algebra::{self, Aggregate, Input, Operation};
+
+    let mut rng = Rng::with_seed(1);
+    let name = |n: u32| if n < 9_000 { n.to_string() } else { format!("player:{n}") }.into_bytes();
+    let maps: [BTreeMap<_, _>; 2] = [30_000, 40_000]
+        .map(|len| (0..len).map(|_| (name(rng.u32(..60_000)), f64::from(rng.u16(..)))).collect());
+    let sets = maps.each_ref().map(|map| {
+        let mut set = SortedSet::default();
+        map.iter()
+            .for_each(|(it, &score)| set.update(&Probe::new(it), Ties::ByMember, |_| Some(score)));
+        set
+    });
+    assert!(sets[0].len() > CACHED_LEN);
+    for operation in [Operation::Union, Operation::Intersection, Operation::Difference] {
+        let names: HashSet<_> = maps.iter().flat_map(BTreeMap::keys).collect();
+        let scored = names.into_iter().filter_map(|name| {
+            let score = match (operation, maps[0].get(name), maps[1].get(name)) {
+                (Operation::Union, a, b) => a.into_iter().chain(b).sum(),
+                (Operation::Intersection, Some(a), Some(b)) => a + b,
+                (Operation::Difference, Some(&a), None) => a,
+                _ => return None,
+            };
+            Some((score as u32, name.clone()))
+        });
+        let mut expected: Vec<_> = scored.collect();
+        expected.sort();
+        let inputs = sets.iter().map(|set| Input { set, weight: 1.0 }).collect();
+        let result = algebra::combine(operation, inputs, Aggregate::Sum, usize::MAX);
+        let found =
+            algebra::in_order(&result).map(|(it, score)| (score as u32, it.member().to_vec()));
+        assert!(found.eq(expected), "{operation:?}");
+    }
+}

@@ -29,7 +29,7 @@ family! {
             "", "Lists the definitions, in the order in which they are tried.";
     }
     Standings(Standings<'a>) {
-        "zstandings" -2 [READONLY] Keys::ONE.to(Visit::Rank) => Standings::parse,
+        "zstandings" -2 [READONLY] Keys::ONE.to(Visit::Rank(3)) => Standings::parse,
             "key [TIES <ORDINAL|SHARED|DENSE>] [AMONG key] [INCLUDE member] [HIGH|LOW] [FROM offset|AROUND member|MEMBERS n member [member ...]] [COUNT n]",
             "Lists places, members and scores, best first.";
     }

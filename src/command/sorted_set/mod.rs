@@ -41,9 +41,9 @@ family! {
             "key member [member ...]", "Gives the scores of several members.";
     }
     Rank(Rank<'a>) {
-        "zrank" -3 [READONLY FAST] Keys::ONE.to(Visit::Rank) => |args| Rank::parse(args, Ascending),
+        "zrank" -3 [READONLY FAST] Keys::ONE.to(Visit::Rank(2)) => |args| Rank::parse(args, Ascending),
             "key member [WITHSCORE]", "Gives a member's rank from the lowest score.";
-        "zrevrank" -3 [READONLY FAST] Keys::ONE.to(Visit::Rank) => |args| Rank::parse(args, Descending),
+        "zrevrank" -3 [READONLY FAST] Keys::ONE.to(Visit::Rank(2)) => |args| Rank::parse(args, Descending),
             "key member [WITHSCORE]", "Gives a member's rank from the highest score.";
     }
     Count(Count<'a>) {
