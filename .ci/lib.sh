@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 tools=$PWD/target/ci-tools
 export REDIS_BIN=$tools/redis/bin VALKEY_BIN=$tools/valkey/bin
-PATH=$REDIS_BIN:$PATH:$tools/actionlint/bin:$tools/exporter/usr/bin
+PATH=$REDIS_BIN:$PATH:$tools/actionlint/bin:$tools/exporter/usr/bin:$tools/twemproxy/usr/sbin
 
 fail() {
   echo "FAILED: $*" >&2
@@ -18,9 +18,9 @@ expect() {
   echo "ok: $1"
 }
 
-# await WHAT COMMAND...: retries the command for 20 seconds.
+# await WHAT COMMAND...: retries the command for $PATIENCE seconds, or 20.
 await() {
-  local what=$1 deadline=$((SECONDS + 20))
+  local what=$1 deadline=$((SECONDS + ${PATIENCE:-20}))
   shift
   until "$@" &>/dev/null; do
     ((SECONDS < deadline)) || fail "timed out waiting for $what"

@@ -8,6 +8,7 @@ mod jobs;
 mod large;
 mod memory;
 mod pauses;
+mod replica;
 mod speed;
 
 use anyhow::Result;
@@ -18,9 +19,10 @@ use crate::server::Lineup;
 
 type Suite = fn(&Lineup, &Options) -> Result<Vec<Table>>;
 
-pub const SUITES: [(&str, Suite); 9] = [
+pub const SUITES: [(&str, Suite); 10] = [
     ("speed", speed::in_memory),
     ("durable", speed::durable),
+    ("replica", replica::run),
     ("memory", memory::run),
     ("large", large::run),
     ("files", files::run),
