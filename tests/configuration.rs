@@ -221,6 +221,24 @@ fn rewrite_changes_only_what_differs() {
 }
 
 #[test]
+fn rewrite_keeps_the_role_for_the_next_start() {
+    let primary = zsetd::Server::start(zsetd::Config::ephemeral()).unwrap();
+    let port = primary.address().port().to_string();
+    let folder = Folder::with("port 0\nappendonly no\n");
+    let address = format!("127.0.0.1 {port}");
+    let mut stored = "";
+    for (words, next) in [(["127.0.0.1", &port], address.as_str()), (["NO", "ONE"], "")] {
+        let (_server, mut client) = start(&mut folder.zsetd(), None);
+        expect(&mut client, &[("replicaof", stored)]);
+        redis::cmd("REPLICAOF").arg(&words).exec(&mut client).unwrap();
+        config(&mut client, &["REWRITE"]).unwrap();
+        stored = next;
+    }
+    let (_server, mut client) = start(&mut folder.zsetd(), None);
+    expect(&mut client, &[("replicaof", stored)]);
+}
+
+#[test]
 fn rewrite_leaves_out_the_password_from_the_environment() {
     let folder = Folder::with("port 0\nappendonly no\nrequirepass file\n");
     let (_server, mut client) =
