@@ -178,3 +178,19 @@ mod multiplexed {
         })
     }
 }
+
+#[test]
+#[ignore = "needs twemproxy: tests/clients/run twemproxy"]
+fn works_through_twemproxy() -> TestResult {
+    use redis::{Commands, IntoConnectionInfo, RedisConnectionInfo};
+
+    let proxy = format!("redis://127.0.0.1:{}", std::env::var("BASE_PORT")?);
+    let settings = RedisConnectionInfo::default().set_skip_set_lib_name();
+    let client = Client::open(proxy.into_connection_info()?.set_redis_settings(settings))?;
+    let mut connection = client.get_connection()?;
+    let () = connection.zadd("weekly:redis-rs", "ann", 5)?;
+    let mut eval = redis::cmd("EVAL");
+    eval.arg(SCORE_AND_RANK).arg(1).arg("weekly:redis-rs").arg(5).arg("bob");
+    assert_eq!(eval.query::<i64>(&mut connection)?, 2);
+    Ok(())
+}

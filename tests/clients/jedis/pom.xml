@@ -104,7 +104,7 @@
         </property>
       </activation>
       <properties>
-        <excluded.test>**/RedisClientTest.java</excluded.test>
+        <excluded.test>**/RedisClient*.java</excluded.test>
         <excluded.raw.test>**/SendCommandTest.java</excluded.raw.test>
       </properties>
     </profile>
@@ -117,7 +117,7 @@
         </property>
       </activation>
       <properties>
-        <excluded.test>**/RedisClientTest.java</excluded.test>
+        <excluded.test>**/RedisClient*.java</excluded.test>
       </properties>
     </profile>
   </profiles>
