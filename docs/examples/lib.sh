@@ -17,6 +17,7 @@ program() {
   echo "$path"
 }
 
+# shellcheck disable=SC2034 # The examples use it.
 zsetd=$(program "${ZSETD_BIN:-zsetd}")
 base=${BASE_PORT:-7000}
 if [[ ! $base =~ ^[1-9][0-9]{0,4}$ ]] || ((base > 65530)); then
