@@ -27,11 +27,11 @@ pub mod internal {
     pub use crate::collections::{Direction, Probe, SortedSet, Ties};
     pub use crate::config::{Loader, setting_list};
     pub use crate::engine::{
-        ClientId, Engine, Host, Link, Next, Peer, Receipt, Usage, command_list,
+        ClientId, Engine, FullSync, Host, Link, Next, Peer, Receipt, Usage, command_list,
     };
     pub use crate::resp::inline::split_words;
     pub use crate::resp::{Limits, Reply, Scanned, Scanner};
-    pub use crate::storage::{Disk, File, Folder, Job, Sequel, Storage, Verdict, check};
+    pub use crate::storage::{Disk, File, Folder, Job, Loading, Sequel, Storage, Verdict, check};
 }
 
 #[cfg(doctest)]

@@ -100,6 +100,10 @@ pub enum Error {
     NoReplicas,
     #[error("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.")]
     PrimaryDown,
+    #[error("ERR Can not execute the command on a stale replica")]
+    StaleInScript,
+    #[error("ERR value is out of range, value must between 0 and 1")]
+    NotZeroOrOne,
     #[error("NOMASTERLINK Can't SYNC while not connected with my master")]
     NoPrimaryLink,
     #[error("ERR Unrecognized REPLCONF option: {0}")]

@@ -21,6 +21,8 @@ pub fn equivalents<'a>(words: &[Arg<'a>]) -> Option<Vec<Vec<Arg<'a>>>> {
         // Redis 8 logs HINCRBYFLOAT this way too.
         b"hsetex" => on_fields(b"HSET"),
         b"hgetdel" => on_fields(b"HDEL"),
+        // A message for subscribers of a kind that zsetd never has.
+        b"spublish" => Some(Vec::new()),
         b"set" => {
             let is_condition = |word: &Arg| is_any(word, &["ifeq", "ifne", "ifdeq", "ifdne"]);
             let at = 3 + words.get(3..)?.iter().position(is_condition)?;
@@ -49,7 +51,10 @@ pub fn equivalents<'a>(words: &[Arg<'a>]) -> Option<Vec<Vec<Arg<'a>>>> {
 pub fn written_key<'a>(words: &[Arg<'a>]) -> Arg<'a> {
     let at = match &*words[0].to_ascii_lowercase() {
         b"bitop" | b"xgroup" | b"lmove" | b"rpoplpush" | b"msetex" => 2,
-        b"sort" => words.len() - 1,
+        b"sort" => {
+            let options = &words[..words.len() - 1];
+            options.iter().rposition(|word| is_any(word, &["store"])).map_or(1, |at| at + 1)
+        }
         b"function" => usize::MAX,
         _ => 1,
     };

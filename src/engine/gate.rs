@@ -47,7 +47,7 @@ impl Engine {
             flags |= transaction.flags;
         }
         self.admit_write(flags)?;
-        if self.is_cut_off() && !self.config.replica_serve_stale_data && !call.has(Flags::STALE) {
+        if self.refuses_stale_reads() && !call.has(Flags::STALE) {
             return Err(Error::PrimaryDown);
         }
         if self.persistence.loading.is_some() && !call.has(Flags::LOADING) {

@@ -110,7 +110,7 @@ async fn follow(shared: &Shared, signal: Rc<EndSignal>) -> io::Result<Infallible
             (loaded, handshake) =
                 on_thread(move || (handshake.load(id, offset, skips), handshake)).await;
             if let Err(Fault::Replay(error)) = &loaded {
-                shared.engine.borrow_mut().stop_following(&error.to_string());
+                shared.engine.borrow_mut().stop_following(error);
             }
             sync = Some(loaded.map_err(io::Error::other)?);
         }

@@ -9,6 +9,8 @@ use crate::resp::encode_request;
 use crate::storage::{Fault, Loading};
 
 const MAX_LINE: u64 = 4096;
+/// Leaves the stream room to grow within the signed integers that report it.
+const MAX_OFFSET: Offset = 1 << 62;
 
 /// What the primary will do.
 pub enum Terms {
@@ -41,8 +43,12 @@ impl Handshake {
         let mut line = Vec::new();
         while line.trim_ascii().is_empty() {
             line.clear();
-            if self.0.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)? == 0 {
-                return Err(io::Error::other("it closed the connection"));
+            let len = self.0.by_ref().take(MAX_LINE).read_until(b'\n', &mut line)?;
+            if !line.ends_with(b"\n") {
+                return Err(io::Error::other(match len as u64 {
+                    MAX_LINE => "it doesn't speak Redis's protocol",
+                    _ => "it closed the connection",
+                }));
             }
         }
         Ok(String::from_utf8_lossy(line.trim_ascii()).into())
@@ -93,8 +99,8 @@ impl Handshake {
             ["+CONTINUE", ref id @ ..] if from.is_some() => {
                 Ok(Terms::Resume(id.first().map(|&id| id.to_owned())))
             }
-            ["+FULLRESYNC", id, offset] if let Ok(offset @ 0..) = offset.parse::<i64>() => {
-                Ok(Terms::Snapshot { id: id.to_owned(), offset: offset as Offset })
+            ["+FULLRESYNC", id, offset] if let Ok(offset @ ..MAX_OFFSET) = offset.parse() => {
+                Ok(Terms::Snapshot { id: id.to_owned(), offset })
             }
             _ => Err(unexpected("PSYNC", &answer)),
         }

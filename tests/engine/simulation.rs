@@ -12,6 +12,9 @@ use crate::notation::{encode, render};
 /// 2030-01-01.
 pub const START: i64 = 1_893_456_000_000;
 
+/// Makes an engine a replica. Nothing connects to the address.
+pub const REPLICA: (&str, &str) = ("replicaof", "127.0.0.1 1");
+
 #[derive(Default)]
 pub struct World {
     pub now: Cell<i64>,
@@ -129,6 +132,21 @@ impl Simulation {
 
     pub fn disconnect(&mut self, client: u32) {
         self.engine.disconnect(self.clients.remove(&client).unwrap().id);
+    }
+
+    /// Brings up a replica's link. What the primary sends goes to `Engine::follow` under this id.
+    pub fn link_up(&mut self) -> ClientId {
+        let wire = Rc::new(Wire::default());
+        assert!(self.engine.begin_link(wire.clone()));
+        self.engine.link_is_up(Peer::default(), wire)
+    }
+
+    /// Makes a client a replica that has had its snapshot.
+    pub fn attach(&mut self, replica: u32) {
+        self.ask_as(replica, "PSYNC ? -1");
+        let id = self.client(replica).id;
+        assert!(self.engine.begin_transfer(id).is_some());
+        self.engine.end_transfer(id);
     }
 
     /// Moves the clock, and gives the engine no chance to notice.

@@ -12,7 +12,7 @@ use crate::{fuzz, samples};
 type Words = Vec<Vec<u8>>;
 
 /// The commands of each block of the transcripts, and of each command's syntax in the manual.
-fn dialogues() -> Vec<Vec<Words>> {
+pub fn dialogues() -> Vec<Vec<Words>> {
     let command = |line: &str| {
         let command = line.split_once("=>")?.0.trim_start_matches(|it: char| !it.is_alphabetic());
         split_words(command.as_bytes()).ok().filter(|words| !words.is_empty())
@@ -28,7 +28,7 @@ fn dialogues() -> Vec<Vec<Words>> {
     dialogues
 }
 
-fn vary(rng: &mut Rng, words: &Words, others: &[Words]) -> Words {
+pub fn vary(rng: &mut Rng, words: &Words, others: &[Words]) -> Words {
     let mut words = words.clone();
     for _ in 0..rng.u32(..3) {
         let (at, other) = (rng.usize(..words.len()), pick(rng, others));

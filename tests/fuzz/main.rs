@@ -10,6 +10,7 @@ mod notation;
 #[expect(dead_code, reason = "the engine's tests use the rest")]
 #[path = "../engine/simulation.rs"]
 mod simulation;
+mod streams;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};

@@ -1,7 +1,9 @@
 //! Storage on a disk in memory that fails on cue: no sockets, no threads and no real clock.
 
 mod boards;
+mod commands;
 mod damage;
+mod data;
 mod disk;
 mod failures;
 mod imports;
@@ -11,6 +13,7 @@ mod node;
 mod notation;
 mod outages;
 mod replay;
+mod replicas;
 #[allow(dead_code)]
 #[path = "../engine/simulation.rs"]
 mod simulation;

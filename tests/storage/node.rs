@@ -7,46 +7,18 @@ use std::sync::Arc;
 use fastrand::Rng;
 use zsetd::internal::{ClientId, Job, Next, Peer, Receipt, Sequel, Storage, Verdict};
 
+use crate::data::read_data;
+pub use crate::data::{DATABASES, Data};
 use crate::disk::{Memory, Outage};
-use crate::notation::{encode, render, strings};
+use crate::notation::{encode, render};
 use crate::simulation::{START, Simulation, Wire};
 
 pub const LOG: &str = "zsetd.log";
-/// The tests use no others.
-pub const DATABASES: usize = 3;
 
 pub type Settings<'a> = &'a [(&'a str, &'a str)];
-/// The deadline and the value of each key of each database.
-pub type Data = BTreeMap<(usize, String), (i64, String)>;
 
 pub fn data_of(simulation: &mut Simulation) -> Data {
-    let mut data = Data::new();
-    for database in 0..DATABASES {
-        simulation.ask(&format!("SELECT {database}"));
-        for key in strings(&simulation.ask("KEYS *")) {
-            let mut ask = |command: &str| simulation.ask(&command.replace('$', &key));
-            let sorted = |mut items: Vec<String>| {
-                items.sort();
-                items.join(" ")
-            };
-            let kind = ask("TYPE $");
-            let value = match &*kind {
-                "+zset" => {
-                    let members = strings(&ask("ZRANGE $ 0 -1"));
-                    let named = format!("MEMBERS {} {}", members.len(), members.join(" "));
-                    ask("ZRANGE $ 0 -1 WITHSCORES") + &ask(&format!("ZPEXPIRETIME $ {named}"))
-                }
-                "+set" => sorted(strings(&ask("SMEMBERS $"))),
-                "+hash" => {
-                    sorted(strings(&ask("HGETALL $")).chunks(2).map(|it| it.join("=")).collect())
-                }
-                _ => ask("GET $"),
-            };
-            let deadline = ask("PEXPIRETIME $")[1..].parse().unwrap();
-            data.insert((database, key), (deadline, kind + &value));
-        }
-    }
-    data
+    read_data(|command| simulation.ask(command))
 }
 
 enum Step {

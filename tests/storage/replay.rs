@@ -2,59 +2,10 @@
 
 use fastrand::Rng;
 
+use crate::commands::{BOARD_COMMANDS, COMMANDS, command};
 use crate::disk::Outage;
-use crate::node::{DATABASES, Node};
+use crate::node::Node;
 use crate::simulation::START;
-
-/// K is a key, M a member, N a small number, D a database, T a time near now, P a DUMP payload.
-const COMMANDS: &str = "SET K N; SET K N EX 1; SET K N PX N NX; SET K N PXAT T; SET K N KEEPTTL
-    SET K N XX GET; SETEX K 1 N; PSETEX K N N; SETNX K N; GETSET K N; MSET K N K N; MSETNX K N K N
-    GETEX K PX N; GETEX K PXAT T; GETEX K PERSIST; GETDEL K; GET K; INCR K; DECRBY K N
-    INCRBYFLOAT K 0.1; APPEND K N; SETRANGE K 1 N; EXPIRE K 1; PEXPIRE K N; PEXPIRE K N GT
-    PEXPIRE K N NX; PEXPIRE K -1; PEXPIREAT K T; PERSIST K; RESTORE K N P; RESTORE K 0 P REPLACE
-    RESTORE K T P REPLACE ABSTTL; DEL K K; UNLINK K; RENAME K K; RENAMENX K K; COPY K K
-    COPY K K DB D REPLACE; MOVE K D; SWAPDB D D; SELECT D; SELECT D; SADD K M M M; SADD K M M M M
-    SREM K M; SPOP K; SPOP K 2; SPOP K 99; SMOVE K K M; SUNIONSTORE K K K; SINTERSTORE K K K
-    SDIFFSTORE K K K; ZADD K N M N M; ZADD K N M N M N M; ZADD K GT CH N M; ZINCRBY K 0.1 M
-    ZREM K M; ZPOPMIN K; ZPOPMAX K 2; ZMPOP 2 K K MIN; BZPOPMIN K K 0; BZPOPMAX K 0.05
-    BZMPOP 0 2 K K MAX COUNT 2; ZUNIONSTORE K 2 K K WEIGHTS 0.1 N; ZINTERSTORE K 2 K K
-    ZDIFFSTORE K 2 K K; ZRANGESTORE K K 0 1; ZREMRANGEBYRANK K 0 0; ZREMRANGEBYSCORE K 0 N
-    GEOADD K 1 2 M 2 1 M; GEOSEARCHSTORE K K FROMLONLAT 1 1 BYRADIUS 500 km STOREDIST
-    GEORADIUS K 1 1 500 km COUNT 1 ANY STORE K; HSET K M N M N; HSETNX K M N; HINCRBY K M N
-    HINCRBYFLOAT K M 0.1; HDEL K M; HGETDEL K FIELDS 1 M
-    EVAL \"redis.call('set',KEYS[1],redis.call('time')[2],'px',50)redis.call('spop',KEYS[2])\" 2 K K
-    EVAL \"redis.call('select',ARGV[1])redis.call('zadd',KEYS[1],math.random(),'r')\" 1 K D";
-
-/// As above, and G is a glob, B a direction, C a cap and S one of few scores.
-const BOARD_COMMANDS: &str = "ZBOARD DEFINE G B; ZBOARD DEFINE G B CAP C; ZBOARD DROP G
-    ZBOARD DROP G; ZADD K S M S M S M; ZADD K S M S M S M S M S M; ZADD K NX S M; ZINCRBY K S M
-    ZINCRBY K S M; ZREM K M; ZPOPMIN K; ZPOPMAX K 0; ZMPOP 2 K K MAX COUNT 2; BZPOPMIN K K 0
-    ZREMRANGEBYRANK K 1 1; ZREMRANGEBYSCORE K S S; ZREMRANGEBYLEX K - [m3; ZRANGESTORE K K 0 2 REV
-    ZUNIONSTORE K 2 K K; ZUNIONSTORE K 2 K K REV LIMIT 0 C; ZINTERSTORE K 2 K K LIMIT 1 C
-    ZDIFFSTORE K 2 K K REV; GEOADD K 1 2 M 1 2 M; GEORADIUS K 1 1 500 km STORE K; ZCARD K
-    ZSTANDINGS K AMONG K; ZPEXPIRE K N MEMBERS 3 M M M; ZPEXPIRE K N GT MEMBERS 2 M M
-    ZEXPIRE K 1 NX MEMBERS 2 M M; ZPEXPIREAT K T MEMBERS 4 M M M M; ZPERSIST K MEMBERS 2 M M
-    PEXPIRE K N; RENAME K K; COPY K K DB D REPLACE; MOVE K D; SWAPDB D D; SELECT D; SET K N PX N
-    RESTORE K 0 P REPLACE; RESTORE K N P REPLACE; RESTORE K 0 P; DEL K
-    EVAL \"redis.call('zadd',KEYS[1],1,'r')redis.call('zpexpire',KEYS[1],40,'members',1,'r')\" 1 K";
-
-fn command(commands: &str, rng: &mut Rng, now: i64, payload: &str) -> String {
-    let commands: Vec<_> = commands.split([';', '\n']).collect();
-    let words = rng.choice(commands).unwrap().split_whitespace().map(|word| match word {
-        "K" => format!("k{}", rng.u8(..5)),
-        "M" => format!("m{}", rng.u8(..8)),
-        "N" => rng.u8(1..).to_string(),
-        "D" => rng.usize(..DATABASES).to_string(),
-        "T" => (now + rng.i64(-20..100)).to_string(),
-        "G" => rng.choice(["k0", "k[0-2]", "k[1-3]"]).unwrap().to_owned(),
-        "B" => rng.choice(["HIGH", "LOW"]).unwrap().to_owned(),
-        "C" => rng.u8(1..6).to_string(),
-        "S" => rng.u8(..3).to_string(),
-        "P" => payload.to_owned(),
-        _ => word.to_owned(),
-    });
-    words.collect::<Vec<_>>().join(" ")
-}
 
 #[test]
 fn random_commands_replay_to_the_same_data_at_any_time() {

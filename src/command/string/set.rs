@@ -74,7 +74,7 @@ impl<'a> Set<'a> {
         } else {
             reply.null();
         }
-        if allowed && deadline.is_some_and(|deadline| deadline <= keyspace.now) {
+        if allowed && deadline.is_some_and(|deadline| keyspace.has_come(deadline)) {
             keyspace.remove(self.key);
         } else if allowed {
             keyspace.store(self.key, ByteString::new(self.value).into(), deadline.or(kept));

@@ -28,7 +28,7 @@ controls! {
 
 fn replica_of(engine: &mut Engine, mut args: Args) -> Result {
     let (host, port) = (args.required()?, args.required()?);
-    let is_stopped = engine.replication.following.state == LinkState::Stopped;
+    let is_stopped = matches!(engine.replication.following.state, LinkState::Stopped { .. });
     match Primary::parse(host, port).map_err(|error| Error::Failed(error.to_string().into()))? {
         None if engine.is_replica() => engine.become_primary(),
         None => {}
@@ -85,8 +85,11 @@ fn partial_sync(engine: &mut Engine, mut args: Args) -> Result {
     if !may_attach(engine)? {
         return Ok(());
     }
+    // The backlog is not kept for one that wants only a snapshot.
+    let wants_stream = !engine.replica(engine.current).wants_only_snapshot;
     let history = &engine.replication.history;
-    let offset = (first_wanted as Offset).checked_sub(1).filter(|&at| history.continues(id, at));
+    let offset = (first_wanted as Offset).checked_sub(1);
+    let offset = offset.filter(|&at| wants_stream && history.continues(id, at));
     if offset.is_some() {
         let answer = format!("CONTINUE {}", history.id);
         engine.reply().status(&answer);
@@ -114,7 +117,10 @@ fn configure(engine: &mut Engine, args: Args) -> Result {
             b"listening-port" => replica.port = integer()?,
             b"ip-address" => replica.ip = Some(super::client::label(option, value)?),
             b"capa" => replica.takes_end_mark |= value.eq_ignore_ascii_case(b"eof"),
-            b"rdb-only" => replica.wants_only_snapshot = integer()? != 0,
+            b"rdb-only" => match integer()? {
+                flag @ (0 | 1) => replica.wants_only_snapshot = flag == 1,
+                _ => return Err(Error::NotZeroOrOne),
+            },
             // Redis refuses this one, which is how a replica tells the two apart.
             b"zsetd" => {}
             _ => return Err(Error::ReplconfOption(quoted(option))),
@@ -138,7 +144,7 @@ fn role(engine: &mut Engine, _: Args) -> Result {
         reply.bulk(host);
         reply.integer(port.into());
         reply.bulk(match state {
-            LinkState::Down | LinkState::Stopped => "connect",
+            LinkState::Down | LinkState::Stopped { .. } => "connect",
             LinkState::Connecting => "connecting",
             LinkState::Syncing => "sync",
             LinkState::Up(_) => "connected",

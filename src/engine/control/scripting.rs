@@ -64,10 +64,13 @@ fn eval(engine: &mut Engine, mut args: Args) -> Result {
     if as_read_only && declares_no_writes == Some(false) {
         return Err(Error::WritingScriptAsReadOnly);
     }
-    let allows_oom = script.flags.is_some_and(|flags| flags.contains(ScriptFlags::ALLOW_OOM));
-    let waived = if allows_oom { Flags::DENYOOM } else { Flags::empty() };
+    let allows = |flag| script.flags.is_some_and(|flags| flags.contains(flag));
+    let waived = if allows(ScriptFlags::ALLOW_OOM) { Flags::DENYOOM } else { Flags::empty() };
     if declares_no_writes == Some(false) {
         engine.admit_write((Flags::WRITE | Flags::DENYOOM) - waived)?;
+    }
+    if engine.refuses_stale_reads() && !allows(ScriptFlags::ALLOW_STALE) {
+        return Err(Error::PrimaryDown);
     }
 
     let protocol = engine.reply().protocol;
@@ -175,6 +178,9 @@ impl Engine {
         }
         if script.is_read_only && call.has(Flags::WRITE | Flags::PUBLISHES) {
             return Err(Error::WriteInReadOnlyScript);
+        }
+        if self.refuses_stale_reads() && !call.has(Flags::STALE) {
+            return Err(Error::StaleInScript);
         }
         // Once it has begun to write, stopping it would leave half of its work done.
         if !script.has_written {

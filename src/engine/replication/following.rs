@@ -9,7 +9,7 @@ use super::{History, Offset};
 use crate::command::{Arg, Effect};
 use crate::engine::registry::Call;
 use crate::engine::replay::Target;
-use crate::engine::{ClientId, Engine, Link, Peer, Replay};
+use crate::engine::{ClientId, Engine, Link, Peer, Replay, ReplayError};
 use crate::keyspace::{Keyspace, Millis};
 use crate::resp::{Limits, Scanned, Scanner};
 
@@ -20,8 +20,9 @@ pub enum LinkState {
     Connecting,
     Syncing,
     Up(ClientId),
-    /// The primary has something that zsetd can't hold, so trying again is of no use.
-    Stopped,
+    /// The primary has something that zsetd can't hold, so trying again is of no use, unless that can
+    /// be skipped and the user allows it.
+    Stopped { can_skip: bool },
 }
 
 #[derive(Default)]
@@ -84,11 +85,19 @@ impl Engine {
         self.is_replica() && !matches!(self.replication.following.state, LinkState::Up(_))
     }
 
+    /// Whether the data may be out of date, and the user would rather have an error.
+    #[inline]
+    pub(in crate::engine) fn refuses_stale_reads(&self) -> bool {
+        self.is_cut_off() && !self.config.replica_serve_stale_data
+    }
+
     /// Returns whether there is a primary to connect to.
     pub fn begin_link(&mut self, link: Rc<dyn Link>) -> bool {
-        let is_stopped = self.replication.following.state == LinkState::Stopped;
-        if !self.is_replica() || !self.can_follow() || (is_stopped && !self.config.skip_unsupported)
-        {
+        let is_stopped = match self.replication.following.state {
+            LinkState::Stopped { can_skip } => !(can_skip && self.config.skip_unsupported),
+            _ => false,
+        };
+        if !self.is_replica() || !self.can_follow() || is_stopped {
             return false;
         }
         let following = &mut self.replication.following;
@@ -180,7 +189,7 @@ impl Engine {
             self.settle();
             if let Err(error) = fed {
                 // Part of a transaction may have run.
-                self.stop_following(&error.to_string());
+                self.stop_following(&error);
                 self.forget_history();
                 return Err(error.to_string());
             }
@@ -197,9 +206,10 @@ impl Engine {
     }
 
     /// Ends the link until the user acts.
-    pub fn stop_following(&mut self, cause: &str) {
-        self.end_link(Some(cause));
-        self.replication.following.state = LinkState::Stopped;
+    pub fn stop_following(&mut self, cause: &ReplayError) {
+        self.end_link(Some(&cause.to_string()));
+        let can_skip = matches!(cause, ReplayError::Unsupported { .. });
+        self.replication.following.state = LinkState::Stopped { can_skip };
     }
 
     /// A cause is logged once, however many attempts it ends.

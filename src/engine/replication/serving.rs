@@ -204,7 +204,9 @@ impl Engine {
             self.tell_replicas(&["PING"]);
         }
         let timeout = Some(self.config.repl_timeout.into());
-        let silent = self.replicas().filter(|(_, replica)| replica.lag_seconds(now) > timeout);
+        // One that asked with SYNC owes no ACK after the one that starts its stream.
+        let silent =
+            self.replicas().filter(|(_, it)| it.tracks_offsets && it.lag_seconds(now) > timeout);
         for id in silent.map(|(id, _)| id).collect::<Vec<_>>() {
             warn!("dropped the replica {}: silent for repl-timeout", self.clients[id].peer.address);
             self.drop_client(id);

@@ -1,0 +1,41 @@
+//! All that a server holds, in a form that can be compared.
+
+use std::collections::BTreeMap;
+
+use crate::notation::strings;
+
+/// The tests use no others.
+pub const DATABASES: usize = 3;
+
+/// The deadline and the value of each key of each database.
+pub type Data = BTreeMap<(usize, String), (i64, String)>;
+
+pub fn read_data(mut ask: impl FnMut(&str) -> String) -> Data {
+    let mut data = Data::new();
+    for database in 0..DATABASES {
+        ask(&format!("SELECT {database}"));
+        for key in strings(&ask("KEYS *")) {
+            let mut ask = |command: &str| ask(&command.replace('$', &key));
+            let sorted = |mut items: Vec<String>| {
+                items.sort();
+                items.join(" ")
+            };
+            let kind = ask("TYPE $");
+            let value = match &*kind {
+                "+zset" => {
+                    let members = strings(&ask("ZRANGE $ 0 -1"));
+                    let named = format!("MEMBERS {} {}", members.len(), members.join(" "));
+                    ask("ZRANGE $ 0 -1 WITHSCORES") + &ask(&format!("ZPEXPIRETIME $ {named}"))
+                }
+                "+set" => sorted(strings(&ask("SMEMBERS $"))),
+                "+hash" => {
+                    sorted(strings(&ask("HGETALL $")).chunks(2).map(|it| it.join("=")).collect())
+                }
+                _ => ask("GET $"),
+            };
+            let deadline = ask("PEXPIRETIME $")[1..].parse().unwrap();
+            data.insert((database, key), (deadline, kind + &value));
+        }
+    }
+    data
+}
