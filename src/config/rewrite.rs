@@ -45,7 +45,9 @@ impl Config {
 
     fn changes(&self, launch: &Launch, on_disk: &Loader) -> Vec<Change> {
         let changes = Setting::ours().filter_map(|(setting, field)| {
-            let words = (field.get)(if setting.is(Traits::LIVE) { self } else { &launch.given });
+            // CONFIG SET can't change the primary, but REPLICAOF does.
+            let may_have_changed = setting.is(Traits::LIVE) || setting.name() == "replicaof";
+            let words = (field.get)(if may_have_changed { self } else { &launch.given });
             let is_from_environment =
                 setting.is(Traits::SECRET) && words == launch.environment_password.as_slice();
             (words != (field.get)(&on_disk.config) && !is_from_environment).then(|| Change {

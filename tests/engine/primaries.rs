@@ -6,6 +6,7 @@ const REPLICA: u32 = 9;
 
 fn with_replica(settings: &[(&str, &str)]) -> Simulation {
     let mut primary = Simulation::with(settings);
+    primary.wait(1000);
     primary.ask_as(REPLICA, "REPLCONF listening-port 7000");
     primary.attach(REPLICA);
     primary

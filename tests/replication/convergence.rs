@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use fastrand::Rng;
 
 use crate::commands::{BOARD_COMMANDS, COMMANDS, command};
-use crate::node::Node;
+use crate::node::{Node, wait_until};
 
 /// The other commands' deadlines are short, and their keys are soon overwritten.
 const LASTING: &str = "ZADD top S M S M S M; ZINCRBY top S M; ZADD low S M S M; ZREM low M
@@ -64,20 +64,16 @@ fn with_a_sound_link() {
 fn with_links_that_are_cut_anywhere() {
     let mut chain = Chain::new(2);
     chain.assert_equal();
-    for node in &mut chain.nodes[..2] {
-        node.relay.plan().cuts = (0..40).map(|_| chain.rng.u64(..80) << chain.rng.u8(..7)).collect();
-        node.ask("CLIENT KILL TYPE replica");
-    }
-    for round in 0.. {
-        assert!(round < 2000, "the cuts never came");
-        chain.write(10);
-        if chain.nodes.iter().all(|node| node.relay.plan().cuts.is_empty()) {
-            break;
-        }
-    }
-    chain.assert_equal();
-    for node in &mut chain.nodes[..2] {
-        let [full, partial] = node.syncs();
+    for at in 0..2 {
+        let mut rng = Rng::with_seed(at as u64);
+        chain.nodes[at].relay.plan().cuts = (0..40).map(|_| rng.u64(..80) << rng.u8(..7)).collect();
+        chain.nodes[at].ask("CLIENT KILL TYPE replica");
+        wait_until("all the cuts", || {
+            chain.write(10);
+            chain.nodes[at].relay.plan().cuts.is_empty()
+        });
+        chain.assert_equal();
+        let [full, partial] = chain.nodes[at].syncs();
         assert!(full == 1 && partial > 20, "{full} full syncs and {partial} resumptions");
     }
 }

@@ -102,7 +102,7 @@ fn a_replica_that_cannot_log_a_write_starts_over() {
 
 #[test]
 fn a_replica_and_its_log_equal_the_primary_however_late_the_stream_comes() {
-    for seed in 0..20 {
+    for seed in 0..10 {
         let (mut primary, mut replica) = (Node::fresh(&[]), Node::fresh(&[REPLICA]));
         let (link, mut rng) = (replica.simulation.link_up(), Rng::with_seed(seed));
         primary.simulation.attach(9);

@@ -22,7 +22,9 @@ pub enum LinkState {
     Up(ClientId),
     /// The primary has something that zsetd can't hold, so trying again is of no use, unless that can
     /// be skipped and the user allows it.
-    Stopped { can_skip: bool },
+    Stopped {
+        can_skip: bool,
+    },
 }
 
 #[derive(Default)]

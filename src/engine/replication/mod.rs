@@ -27,6 +27,8 @@ pub struct Replication {
     pub following: Following,
     /// How much of the journal is in the stream.
     streamed: Mark,
+    /// Where that ends in the stream. Only notices follow.
+    writes_end: Offset,
     /// Commands for replicas alone, which follow the writes of the current turn.
     notices: Vec<u8>,
     wants_acks: bool,
@@ -86,9 +88,12 @@ impl Engine {
         if mem::take(&mut self.replication.wants_acks) {
             self.tell_replicas(&["REPLCONF", "GETACK", "*"]);
         }
-        let Replication { history, streamed, notices, .. } = &mut self.replication;
+        let Replication { history, streamed, writes_end, notices, .. } = &mut self.replication;
         let before = history.end;
         history.push(self.journal.since(mem::replace(streamed, self.journal.mark())));
+        if history.end > before {
+            *writes_end = history.end;
+        }
         if self.busy.is_none() {
             history.push(&mem::take(notices));
         }
@@ -102,13 +107,14 @@ impl Engine {
         self.update_journaling();
         self.journal.restart();
         self.replication.streamed = self.journal.mark();
+        self.replication.writes_end = self.replication.history.end;
     }
 
     /// The data is no longer what the stream made it, so whoever shares the stream must start over.
     pub fn forget_history(&mut self) {
         self.drop_replicas();
         self.hang_up();
-        self.replication.history = History::default();
+        (self.replication.history, self.replication.writes_end) = Default::default();
         self.update_journaling();
     }
 

@@ -176,7 +176,7 @@ impl Engine {
         self.pass_on();
         // Notices among the later writes can only make this offset later than it need be.
         let later_writes = self.journal.mark() - self.client().written;
-        let offset = self.replication.history.end.saturating_sub(later_writes);
+        let offset = self.replication.writes_end.saturating_sub(later_writes);
         let count = self.replicas_at(offset);
         if count >= wanted {
             return self.reply().count(count);
