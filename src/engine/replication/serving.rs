@@ -176,7 +176,7 @@ impl Engine {
         self.pass_on();
         // Notices among the later writes can only make this offset later than it need be.
         let later_writes = self.journal.mark() - self.client().written;
-        let offset = self.replication.history.end.saturating_sub(later_writes);
+        let offset = self.replication.writes_end.saturating_sub(later_writes);
         let count = self.replicas_at(offset);
         if count >= wanted {
             return self.reply().count(count);
@@ -204,7 +204,9 @@ impl Engine {
             self.tell_replicas(&["PING"]);
         }
         let timeout = Some(self.config.repl_timeout.into());
-        let silent = self.replicas().filter(|(_, replica)| replica.lag_seconds(now) > timeout);
+        // One that asked with SYNC owes no ACK after the one that starts its stream.
+        let silent =
+            self.replicas().filter(|(_, it)| it.tracks_offsets && it.lag_seconds(now) > timeout);
         for id in silent.map(|(id, _)| id).collect::<Vec<_>>() {
             warn!("dropped the replica {}: silent for repl-timeout", self.clients[id].peer.address);
             self.drop_client(id);
