@@ -1,4 +1,4 @@
-//! Commands that zsetd lacks, but that the append-only files of Redis and Valkey hold.
+//! Commands that zsetd lacks, but that Redis and Valkey log or send to their replicas.
 //!
 //! A write is logged only if it took effect, so its conditions were met and can be dropped.
 
@@ -18,6 +18,9 @@ pub fn equivalents<'a>(words: &[Arg<'a>]) -> Option<Vec<Vec<Arg<'a>>>> {
         is_any(marker, &["fields"]).then(|| vec![[&[command, first], fields].concat()])
     };
     match &*name.to_ascii_lowercase() {
+        // Nobody here can listen to a sharded channel, and there are no functions to remove.
+        b"spublish" => Some(Vec::new()),
+        b"function" if is_any(first, &["flush", "delete"]) => Some(Vec::new()),
         // Redis 8 logs HINCRBYFLOAT this way too.
         b"hsetex" => on_fields(b"HSET"),
         b"hgetdel" => on_fields(b"HDEL"),
@@ -50,6 +53,13 @@ pub fn written_key<'a>(words: &[Arg<'a>]) -> Arg<'a> {
     let at = match &*words[0].to_ascii_lowercase() {
         b"bitop" | b"xgroup" | b"lmove" | b"rpoplpush" | b"msetex" => 2,
         b"sort" => words.len() - 1,
+        b"georadius" | b"georadiusbymember" => {
+            let options = words.split_last().map_or(words, |(_, options)| options);
+            options
+                .iter()
+                .rposition(|word| is_any(word, &["store", "storedist"]))
+                .map_or(1, |at| at + 1)
+        }
         b"function" => usize::MAX,
         _ => 1,
     };

@@ -1,6 +1,6 @@
 //! Applies writes that a server has already run: from our log, Redis's files or a primary.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::mem;
 
 use super::foreign::{created_type, equivalents, written_key};
@@ -37,6 +37,15 @@ impl Target for Keyspace {
     }
 }
 
+/// What the source has at a key that was left out.
+#[derive(Clone, Copy, PartialEq)]
+enum Missing {
+    /// The result of a command that zsetd can't run, or what was made from one.
+    SortedSet,
+    /// It is gone by the time that a command for sets or sorted sets succeeds on its key.
+    Other,
+}
+
 #[derive(Default)]
 pub struct Replay {
     /// Whether to leave out what zsetd can't hold, rather than fail.
@@ -44,7 +53,7 @@ pub struct Replay {
     /// How many keys it has left out.
     pub skipped: usize,
     /// The keys that exist at the source and not here. Changes to them are left out too.
-    missing: HashSet<FullKey>,
+    missing: HashMap<FullKey, Missing>,
     pub database: usize,
     /// The commands since MULTI.
     unfinished: Option<Vec<u8>>,
@@ -132,7 +141,12 @@ impl Replay {
     ) -> Result<(), ReplayError> {
         match equivalents(words) {
             Some(commands) => commands.iter().try_for_each(|words| self.execute(target, words)),
-            None => self.leave_out(target, written_key(words), what),
+            None => {
+                let group = REGISTRY.resolve(words).map(|call| call.entry.group);
+                let is_sorted_set = matches!(group, Ok("sorted-set" | "geo"));
+                let kind = if is_sorted_set { Missing::SortedSet } else { Missing::Other };
+                self.leave_out_as(kind, target, written_key(words), what)
+            }
         }
     }
 
@@ -152,23 +166,33 @@ impl Replay {
         key: Arg,
         what: String,
     ) -> Result<(), ReplayError> {
+        self.leave_out_as(Missing::Other, target, key, what)
+    }
+
+    fn leave_out_as(
+        &mut self,
+        kind: Missing,
+        target: &mut impl Target,
+        key: Arg,
+        what: String,
+    ) -> Result<(), ReplayError> {
         if !self.skips {
             return Err(ReplayError::Unsupported { key: quoted(key), what });
         }
         let key = (target.keyspace().selected, key.into());
-        self.skipped += usize::from(self.mark_missing(target, key));
+        self.skipped += usize::from(self.mark_missing(target, key, kind));
         Ok(())
     }
 
     /// Returns whether it wasn't missing already.
-    fn mark_missing(&mut self, target: &mut impl Target, key: FullKey) -> bool {
+    fn mark_missing(&mut self, target: &mut impl Target, key: FullKey, kind: Missing) -> bool {
         let selected = mem::replace(&mut target.keyspace().selected, key.0);
         if target.keyspace().remove(&key.1) {
             let words: [Arg; 2] = [b"DEL", &key.1];
             target.changed(REGISTRY.resolve(&words).expect("it is a command"), Effect::AsGiven);
         }
         target.keyspace().selected = selected;
-        self.missing.insert(key)
+        self.missing.insert(key, kind).is_none()
     }
 
     /// Follows what a command does to the missing keys. Returns whether that is all that it does.
@@ -186,7 +210,7 @@ impl Replay {
         };
         match (call.entry.spec.name, call.entry.group) {
             ("flushall", _) => self.missing.clear(),
-            ("flushdb", _) => self.missing.retain(|key| key.0 != here),
+            ("flushdb", _) => self.missing.retain(|key, _| key.0 != here),
             ("swapdb", _) => {
                 let (a, b) = (database_at(1)?, database_at(2)?);
                 let swapped = |at| {
@@ -198,7 +222,9 @@ impl Replay {
                         at
                     }
                 };
-                self.missing = self.missing.drain().map(|(at, key)| (swapped(at), key)).collect();
+                let moved =
+                    self.missing.drain().map(|((at, key), kind)| ((swapped(at), key), kind));
+                self.missing = moved.collect();
             }
             (name @ ("rename" | "renamenx" | "copy" | "move"), _) => {
                 let option =
@@ -209,20 +235,36 @@ impl Replay {
                     (_, None) => full(here, keys[1]),
                 };
                 self.missing.remove(&destination);
-                if self.missing.contains(&full(here, keys[0])) {
+                if let Some(&kind) = self.missing.get(&full(here, keys[0])) {
                     if name != "copy" {
                         self.missing.remove(&full(here, keys[0]));
                     }
-                    self.mark_missing(target, destination);
+                    self.mark_missing(target, destination, kind);
                     return Ok(true);
                 }
             }
+            (name, "sorted-set" | "geo") if !keys.is_empty() => {
+                let written =
+                    if name.starts_with("georadius") { written_key(call.words) } else { keys[0] };
+                let read = &keys[usize::from(name.ends_with("store"))..];
+                if read
+                    .iter()
+                    .any(|key| self.missing.get(&full(here, key)) == Some(&Missing::SortedSet))
+                {
+                    let is_new = self.mark_missing(target, full(here, written), Missing::SortedSet);
+                    self.skipped += usize::from(is_new);
+                    return Ok(true);
+                }
+                read.iter()
+                    .chain([&written])
+                    .for_each(|key| _ = self.missing.remove(&full(here, key)));
+            }
             // After these the keys are gone, or hold only what we know.
             ("del" | "unlink" | "set" | "setex" | "psetex" | "setnx" | "mset" | "restore", _)
-            | (_, "sorted-set" | "set" | "geo") => {
+            | (_, "set") => {
                 keys.iter().for_each(|key| _ = self.missing.remove(&full(here, key)));
             }
-            _ => return Ok(keys.iter().any(|key| self.missing.contains(&full(here, key)))),
+            _ => return Ok(keys.iter().any(|key| self.missing.contains_key(&full(here, key)))),
         }
         Ok(false)
     }
