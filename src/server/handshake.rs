@@ -77,6 +77,8 @@ impl Handshake {
             self.require(&["REPLCONF", "ip-address", &config.replica_announce_ip])?;
         }
         self.require(&["REPLCONF", "capa", "eof", "capa", "psync2"])?;
+        // Without this, Valkey fails a sync that needs its newest format. Redis refuses it.
+        self.ask(&["REPLCONF", "version", "9.1.0"])?;
         let from = match from {
             Some(from) if from.needs_zsetd => {
                 (self.ask(&["REPLCONF", "zsetd", "1"])? == "+OK").then_some(from)
