@@ -39,7 +39,7 @@ class Server:
     """One of PROGRAMS, with its own defaults but for `settings`, in which _ stands for -."""
 
     def __init__(self, program, folder, port=None, **settings):
-        self.port = port or free_port()
+        self.program, self.port = program, port or free_port()
         self.client = self.connect()
         command = [PROGRAMS[program]]
         settings = {"bind": "127.0.0.1", "port": self.port, "dir": folder, "save": ""} | settings
