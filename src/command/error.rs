@@ -85,6 +85,8 @@ pub enum Error {
         "ERR this key is a board: its equal scores are in order of arrival, so it has no lexical ranges"
     )]
     LexOnBoard,
+    #[error("its COUNT leaves open which members it stored")]
+    ArbitraryCount,
     #[error("ERR syntax error, FROM, AROUND and MEMBERS can't be combined")]
     SeveralWindows,
     #[error("ERR syntax error, HIGH and LOW can't be combined")]

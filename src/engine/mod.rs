@@ -5,7 +5,6 @@ mod blocking;
 mod client;
 mod control;
 mod error;
-mod foreign;
 mod gate;
 mod host;
 mod journal;

@@ -31,6 +31,10 @@ impl Keyspace {
         mem::replace(&mut self.expiry, expiry)
     }
 
+    pub fn is_replaying(&self) -> bool {
+        self.expiry == Expiry::Waits
+    }
+
     /// Deadlines before this have passed.
     #[inline]
     pub(super) fn horizon(&self) -> Millis {

@@ -12,6 +12,7 @@ use crate::keyspace::{
 use crate::rdb::{Item, Reader, Writer};
 use crate::resp::{decode_request, encode_request};
 
+const VERSION_NOTE: &str = "zsetd-ver";
 const BOARDS_NOTE: &str = "zsetd-boards";
 /// The database that a primary's stream has selected where the snapshot ends.
 const STREAM_NOTE: &str = "repl-stream-db";
@@ -41,7 +42,7 @@ impl Snapshot {
 
     pub fn write<W: Write>(self, output: W) -> io::Result<W> {
         let mut writer = Writer::new(output);
-        writer.note("zsetd-ver", env!("CARGO_PKG_VERSION").as_bytes())?;
+        writer.note(VERSION_NOTE, env!("CARGO_PKG_VERSION").as_bytes())?;
         writer.note("ctime", (self.taken_at / 1000).to_string().as_bytes())?;
         for (name, value) in self.notes {
             writer.note(name, value.as_bytes())?;
@@ -83,6 +84,7 @@ impl Loading {
     /// Leaves `input` just past the snapshot.
     pub fn read_snapshot(&mut self, input: impl BufRead) -> Result<(), Fault> {
         let mut reader = Reader::new(input)?;
+        self.replay.is_from_redis = true;
         while let Some(item) = reader.next()? {
             match item {
                 Item::Note { name, value } if name == BOARDS_NOTE.as_bytes() => {
@@ -94,7 +96,9 @@ impl Loading {
                     self.select(parse_integer(&value).map_or(0, |index| index.max(0) as usize))?;
                     self.replay.database = self.keyspace.selected;
                 }
-                Item::Note { .. } => {}
+                Item::Note { name, .. } => {
+                    self.replay.is_from_redis &= name != VERSION_NOTE.as_bytes()
+                }
                 Item::Key { database, key, value, deadline } => {
                     self.select(database)?;
                     self.keyspace.store(&key, value, deadline);

@@ -7,7 +7,7 @@ use super::query::{Details, Query, Syntax};
 use super::{write_distance, write_position};
 use crate::collections::{Direction, Entry, SortedSet};
 use crate::command::members::write_member;
-use crate::command::{Arg, Args, Context, Effect, Result};
+use crate::command::{Arg, Args, Context, Effect, Error, Result};
 use crate::resp::Reply;
 
 /// Redis reports a wrong type before a bad argument, so the query is parsed on demand.
@@ -36,9 +36,13 @@ impl<'a> Search<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, effect }: &mut Context) -> Result {
+        let is_replaying = keyspace.is_replaying();
         let set = keyspace.read(self.key)?;
         let query = Query::parse(self.query, self.syntax, self.may_store, self.destination, set)?;
-        let found = find(set, &query);
+        let (found, is_arbitrary) = find(set, &query);
+        if is_arbitrary && is_replaying {
+            return Err(Error::ArbitraryCount);
+        }
         if let Some(destination) = query.destination {
             reply.count(found.len());
             let set = collect(found, &query);
@@ -52,9 +56,10 @@ impl<'a> Search<'a> {
     }
 }
 
-fn find<'a>(set: &'a SortedSet, query: &Query) -> Vec<Found<'a>> {
+/// Also tells whether COUNT has made a choice that another server might make differently.
+fn find<'a>(set: &'a SortedSet, query: &Query) -> (Vec<Found<'a>>, bool) {
     let Some(area) = query.area() else {
-        return Vec::new();
+        return (Vec::new(), false);
     };
     let count = query.count.unwrap_or(usize::MAX);
     let rank = |score| set.count_below_score(score, false);
@@ -64,8 +69,10 @@ fn find<'a>(set: &'a SortedSet, query: &Query) -> Vec<Found<'a>> {
         .filter_map(|entry| {
             Some(Found { metres: area.distance_to(Point::from_score(entry.score))?, entry })
         })
-        .take(if query.any { count } else { usize::MAX })
+        .take(if query.any { count.saturating_add(1) } else { usize::MAX })
         .collect();
+    let has_left_any = query.any && found.len() > count;
+    found.truncate(found.len() - usize::from(has_left_any));
 
     let wants_nearest = query.count.is_some() && !query.any;
     match query.order.or(wants_nearest.then_some(Direction::Ascending)) {
@@ -73,8 +80,9 @@ fn find<'a>(set: &'a SortedSet, query: &Query) -> Vec<Found<'a>> {
         Some(Direction::Descending) => found.sort_by_key(|found| OrderedFloat(-found.metres)),
         None => {}
     }
+    let cuts_a_tie = found.get(count).is_some_and(|next| next.metres == found[count - 1].metres);
     found.truncate(count);
-    found
+    (found, has_left_any || cuts_a_tie)
 }
 
 fn collect(mut found: Vec<Found>, query: &Query) -> SortedSet {

@@ -103,6 +103,7 @@ fn partial_sync(engine: &mut Engine, mut args: Args) -> Result {
 }
 
 fn configure(engine: &mut Engine, args: Args) -> Result {
+    let is_extended = engine.keyspace.may_differ_from_redis();
     for &[option, value] in args.pairs().map_err(|_| command::Error::Syntax)? {
         let integer = || command::args::integer(value);
         let replica = engine.replica(engine.current);
@@ -122,6 +123,10 @@ fn configure(engine: &mut Engine, args: Args) -> Result {
                 _ => return Err(Error::NotZeroOrOne),
             },
             // Redis refuses this one, which is how a replica tells the two apart.
+            b"zsetd" if is_extended => {
+                engine.reply().status("EXTENDED");
+                return Ok(());
+            }
             b"zsetd" => {}
             _ => return Err(Error::ReplconfOption(quoted(option))),
         }

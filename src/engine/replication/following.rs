@@ -70,6 +70,8 @@ pub struct Resumption {
     pub offset: Offset,
     /// Redis's stream would do other things to boards and to members with deadlines.
     pub needs_zsetd: bool,
+    /// A snapshot from Redis lacks those, even if Redis had it from a zsetd.
+    pub came_through_redis: bool,
 }
 
 impl Engine {
@@ -112,6 +114,7 @@ impl Engine {
         history.is_kept.then(|| Resumption {
             id: history.id.clone(),
             offset: history.end,
+            came_through_redis: self.replication.following.replay.is_from_redis,
             needs_zsetd: self.keyspace.may_differ_from_redis(),
         })
     }

@@ -1,9 +1,13 @@
 //! Applies writes that a server has already run: from our log, Redis's files or a primary.
 
-use std::collections::HashSet;
-use std::mem;
+mod foreign;
+mod missing;
 
-use super::foreign::{created_type, equivalents, written_key};
+use std::collections::HashMap;
+
+use foreign::{created_type, equivalents, written_key};
+use missing::Missing;
+
 use super::journal::OWN_PREFIX;
 use super::registry::{Call, Handler, REGISTRY};
 use crate::command::{Arg, Args, Context, Effect, quoted};
@@ -44,8 +48,10 @@ pub struct Replay {
     /// How many keys it has left out.
     pub skipped: usize,
     /// The keys that exist at the source and not here. Changes to them are left out too.
-    missing: HashSet<FullKey>,
+    missing: HashMap<FullKey, Missing>,
     pub database: usize,
+    /// Whether the snapshot before the writes was one that Redis wrote.
+    pub is_from_redis: bool,
     /// The commands since MULTI.
     unfinished: Option<Vec<u8>>,
 }
@@ -132,7 +138,12 @@ impl Replay {
     ) -> Result<(), ReplayError> {
         match equivalents(words) {
             Some(commands) => commands.iter().try_for_each(|words| self.execute(target, words)),
-            None => self.leave_out(target, written_key(words), what),
+            None => {
+                let group = REGISTRY.resolve(words).map(|call| call.entry.group);
+                let is_sorted_set = matches!(group, Ok("sorted-set" | "geo"));
+                let kind = if is_sorted_set { Missing::SortedSet } else { Missing::Other };
+                self.leave_out_as(kind, target, written_key(words), what)
+            }
         }
     }
 
@@ -143,87 +154,5 @@ impl Replay {
             command => target.notice(command, args.rest),
         }
         Ok(())
-    }
-
-    /// Gives up on a key of the selected database, all of it, if that is allowed.
-    pub fn leave_out(
-        &mut self,
-        target: &mut impl Target,
-        key: Arg,
-        what: String,
-    ) -> Result<(), ReplayError> {
-        if !self.skips {
-            return Err(ReplayError::Unsupported { key: quoted(key), what });
-        }
-        let key = (target.keyspace().selected, key.into());
-        self.skipped += usize::from(self.mark_missing(target, key));
-        Ok(())
-    }
-
-    /// Returns whether it wasn't missing already.
-    fn mark_missing(&mut self, target: &mut impl Target, key: FullKey) -> bool {
-        let selected = mem::replace(&mut target.keyspace().selected, key.0);
-        if target.keyspace().remove(&key.1) {
-            let words: [Arg; 2] = [b"DEL", &key.1];
-            target.changed(REGISTRY.resolve(&words).expect("it is a command"), Effect::AsGiven);
-        }
-        target.keyspace().selected = selected;
-        self.missing.insert(key)
-    }
-
-    /// Follows what a command does to the missing keys. Returns whether that is all that it does.
-    fn concerns_missing_key(
-        &mut self,
-        target: &mut impl Target,
-        call: Call,
-    ) -> Result<bool, ReplayError> {
-        let here = self.database;
-        let keys = call.keys().unwrap_or_default();
-        let full = |database: usize, key: Arg| -> FullKey { (database, key.into()) };
-        let database_at = |at: usize| {
-            let mut args = Args { command: "", rest: call.words.get(at..).unwrap_or_default() };
-            args.database().map_err(|_| ReplayError::Database)
-        };
-        match (call.entry.spec.name, call.entry.group) {
-            ("flushall", _) => self.missing.clear(),
-            ("flushdb", _) => self.missing.retain(|key| key.0 != here),
-            ("swapdb", _) => {
-                let (a, b) = (database_at(1)?, database_at(2)?);
-                let swapped = |at| {
-                    if at == a {
-                        b
-                    } else if at == b {
-                        a
-                    } else {
-                        at
-                    }
-                };
-                self.missing = self.missing.drain().map(|(at, key)| (swapped(at), key)).collect();
-            }
-            (name @ ("rename" | "renamenx" | "copy" | "move"), _) => {
-                let option =
-                    call.words.iter().skip(3).position(|it| it.eq_ignore_ascii_case(b"db"));
-                let destination = match (name, option) {
-                    ("move", _) => full(database_at(2)?, keys[0]),
-                    (_, Some(at)) => full(database_at(at + 4)?, keys[1]),
-                    (_, None) => full(here, keys[1]),
-                };
-                self.missing.remove(&destination);
-                if self.missing.contains(&full(here, keys[0])) {
-                    if name != "copy" {
-                        self.missing.remove(&full(here, keys[0]));
-                    }
-                    self.mark_missing(target, destination);
-                    return Ok(true);
-                }
-            }
-            // After these the keys are gone, or hold only what we know.
-            ("del" | "unlink" | "set" | "setex" | "psetex" | "setnx" | "mset" | "restore", _)
-            | (_, "sorted-set" | "set" | "geo") => {
-                keys.iter().for_each(|key| _ = self.missing.remove(&full(here, key)));
-            }
-            _ => return Ok(keys.iter().any(|key| self.missing.contains(&full(here, key)))),
-        }
-        Ok(false)
     }
 }
