@@ -17,6 +17,7 @@ fn a_write_to_a_type_that_we_hold_has_its_effect() {
         ("hsetex h fnx fields 2 FIELDS 1 PXAT 2", "HSET h FIELDS 1 PXAT 2"),
         ("HSET h a 1 b 2 c 3\nHGETDEL h FIELDS 2 a c", "HSET h b 2"),
         ("SET s 1\nSET s IFEQ IFEQ 1 PXAT 4102444800000", "SET s IFEQ PXAT 4102444800000"),
+        ("GEOADD g 1 1 a 1.01 1 b\nGEORADIUS g 1 1 9 km COUNT 1 STORE k\nDEL g", "GEOADD k 1 1 a"),
         ("SET s 1\nSET s 2 IFDNE 0123456789abcdef", "SET s 2"),
         (
             "MSETEX 2 a 1 b 2 NX PXAT 4102444800000",
@@ -36,6 +37,10 @@ fn any_other_write_stops_the_import_and_is_named() {
         ("XGROUP CREATE k g 0 MKSTREAM", r#"the type "stream""#),
         ("HSETEX k PXAT 4102444800000 FIELDS 1 a 1", r#"the type "hash with field deadlines""#),
         ("MSETEX 9 k 1", "what MSETEX writes"),
+        (
+            "GEOADD g 1 1 a 1 1 b\nGEORADIUS g 1 1 9 km COUNT 1 STORE k",
+            "what GEORADIUS writes (its COUNT leaves open which members it stored)",
+        ),
         ("SETBIT k 3 1", "what SETBIT writes"),
     ] {
         let refusal = import(logged).err().expect(logged);

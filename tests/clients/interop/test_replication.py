@@ -137,6 +137,15 @@ def test_boards_are_not_resumed_from_a_promoted_redis(start, peer):
     assert syncs(other) == (1, 0)
 
 
+def test_boards_that_a_redis_in_between_dropped_come_with_a_full_sync(start):
+    first, middle, last = start("zsetd"), start("redis", **PROMPT), start("zsetd")
+    first.client.execute_command("ZBOARD", "DEFINE", "top", "HIGH")
+    for replica, primary in [(middle, first), (last, middle), (last, first)]:
+        follow(replica, primary)
+        catch_up(replica, primary)
+    assert len(last.client.execute_command("ZBOARD", "LIST")) == 1
+
+
 @pytest.mark.parametrize("leader", ["zsetd", "redis"])
 def test_a_backup_by_redis_cli_loads_everywhere(start, folder, leader):
     source = start(leader, **PROMPT)
