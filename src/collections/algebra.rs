@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use ordered_float::OrderedFloat;
 
 use super::memory::prefetch_all;
-use super::{Probe, Set, Sieve, SortedSet, Totals};
+use super::{Entry, Probe, Set, Sieve, SortedSet, Totals};
 
 pub type Scored<'a> = (Probe<'a>, f64);
 
@@ -117,7 +116,7 @@ fn difference<'a>(inputs: &[Input<'a>]) -> Vec<Scored<'a>> {
 }
 
 fn union<'a>(inputs: &[Input<'a>], aggregate: Aggregate) -> Vec<Scored<'a>> {
-    let largest = inputs.last().map_or(0, |input| input.set.len());
+    let largest = inputs.iter().map(|input| input.set.len()).max().unwrap_or(0);
     let expected = inputs.iter().map(|input| input.set.len()).sum::<usize>().min(2 * largest);
     let mut totals = Totals::with_capacity(expected);
     for input in inputs {
@@ -158,10 +157,9 @@ fn filter_first<'a>(
 }
 
 /// Narrows a result to those with these ascending ranks, without sorting it.
-pub fn keep_ranks(result: &mut Vec<Scored>, ranks: Range<usize>) {
-    let order = |a: &Scored, b: &Scored| {
-        OrderedFloat(a.1).cmp(&OrderedFloat(b.1)).then_with(|| a.0.member().cmp(&b.0.member()))
-    };
+pub fn keep_ranks<'a>(result: &mut Vec<Scored<'a>>, ranks: Range<usize>) {
+    let entry = |&(probe, score): &Scored<'a>| Entry { score, member: probe.member() };
+    let order = |a: &Scored<'a>, b: &Scored<'a>| entry(a).order(&entry(b));
     let len = result.len();
     if ranks.len() == len {
         return;

@@ -211,6 +211,7 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     /// By score, then by member.
+    #[inline]
     pub fn order(&self, other: &Self) -> Ordering {
         (OrderedFloat(self.score), self.member).cmp(&(OrderedFloat(other.score), other.member))
     }

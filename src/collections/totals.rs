@@ -1,4 +1,5 @@
-//! A short-lived table of members and their combined scores.
+//! A short-lived table of members and their combined scores. It is not a library's, since
+//! none lets its slots be prefetched.
 
 use super::algebra::Scored;
 use super::memory::{prefetch, prefetch_all};

@@ -15,8 +15,8 @@ pub enum Origin {
 }
 
 impl Engine {
-    /// Handles a request of the current client. Unless that leaves the client waiting, it writes
-    /// exactly one reply.
+    /// Handles a request of the current client. It writes one reply, unless the client is left
+    /// waiting or is a replica.
     #[inline(always)]
     pub(super) fn dispatch(&mut self, call: Call) {
         self.client().last_command = Some(call.entry.spec.name);

@@ -3,14 +3,12 @@
 
 use std::mem;
 
-use redis_protocol::{resp2, resp3};
-
+use super::Engine;
 use super::registry::{Call, REGISTRY};
-use super::{ClientId, Engine, Error};
 use crate::command::{Arg, Effect, Flags};
 use crate::keyspace::{Keyspace, Reason, Removal, Value};
 use crate::rdb;
-use crate::resp::{Protocol, Reply, encode_request};
+use crate::resp::encode_request;
 
 /// A point in the stream of effects: how many bytes came before it.
 pub type Mark = u64;
@@ -149,15 +147,6 @@ impl Journal {
     }
 }
 
-/// What a client's replies depend on. They may leave once the log has it.
-#[derive(Clone, Copy)]
-pub struct Receipt {
-    /// The end of all effects so far, any of which it may have seen.
-    pub seen: Mark,
-    /// The end of its own latest write, if it has made one since the last receipt.
-    pub written: Option<Mark>,
-}
-
 impl Engine {
     /// While this is on, it is storage that advances the journal.
     pub fn set_logging(&mut self, is_on: bool) {
@@ -176,40 +165,6 @@ impl Engine {
     #[inline]
     pub(super) fn is_journaling(&self) -> bool {
         self.keyspace.removals.is_some()
-    }
-
-    #[inline]
-    pub fn take_receipt(&mut self, id: ClientId) -> Receipt {
-        let client = &mut self.clients[id];
-        let has_written = mem::take(&mut client.has_written);
-        Receipt { seen: self.journal.mark(), written: has_written.then_some(client.written) }
-    }
-
-    /// Turns replies whose writes could not be logged into as many errors. If they can't be told
-    /// apart, the client gets one and is closed.
-    pub fn retract(&mut self, id: ClientId, mut replies: &[u8], cause: Box<str>) -> Vec<u8> {
-        let (mut errors, error) = (Reply::default(), Error::LogFailure(cause));
-        self.current = id;
-        while !replies.is_empty() {
-            let len = match self.client().protocol() {
-                Protocol::Resp2 => resp2::decode::decode_range(replies).map(|it| it.map(|it| it.1)),
-                Protocol::Resp3 => {
-                    resp3::decode::complete::decode_range(replies).map(|it| it.map(|it| it.1))
-                }
-            };
-            let Some(reply) = len.ok().flatten().and_then(|len| replies.split_off(..len)) else {
-                errors.error(&error);
-                *self.reply() = Reply::default();
-                self.close();
-                self.client().wake();
-                break;
-            };
-            if reply[0] == b'>' { errors.raw(reply) } else { errors.error(&error) }
-        }
-        if let Some(transaction) = &mut self.client().transaction {
-            transaction.spoiled = true;
-        }
-        errors.take()
     }
 
     /// Records a data command that has changed something.

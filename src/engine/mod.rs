@@ -12,6 +12,7 @@ mod lifecycle;
 mod look_ahead;
 mod manual;
 mod pipeline;
+mod receipt;
 mod registry;
 mod replay;
 mod replication;
@@ -30,12 +31,13 @@ use control::{Channels, Persistence, RunningScript, SlowLog};
 use error::{Error, Result};
 pub use host::{Host, Link, Peer, Usage};
 use journal::Journal;
-pub use journal::{Mark, Receipt};
+pub use journal::Mark;
 pub use manual::command_list;
 pub use pipeline::Next;
+pub use receipt::Receipt;
 pub use replay::{Replay, ReplayError};
 use replication::Replication;
-pub use replication::{FullSync, LinkState, Offset, Resumption, Transfer};
+pub use replication::{FullSync, Offset, Resumption, Transfer};
 use stats::Stats;
 
 use crate::config::Config;
@@ -50,7 +52,7 @@ pub struct Engine {
     pub(crate) journal: Journal,
     is_logging: bool,
     pub(crate) persistence: Persistence,
-    pub(crate) replication: Replication,
+    replication: Replication,
     clients: Clients,
     /// The client whose command is running.
     current: ClientId,

@@ -63,6 +63,9 @@ impl Engine {
         let (start, turn_ends) = (self.lap, self.lap + TURN_NANOS);
         let client = self.client();
         client.active_at = now;
+        if let Some(replica) = client.replica.as_mut().filter(|_| !input.is_empty()) {
+            replica.heard_at = replica.heard_at.and(Some(now));
+        }
         if client.waiting.as_ref().and_then(|waiting| waiting.deadline).is_some_and(|at| at < now) {
             self.give_up_waiting(id, None);
         }

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use super::control::{self, Control};
 use super::{Error, Result};
 use crate::command::{self, Arg, Args, Family, Flags, Parser, Spec, quoted};
-use crate::config::{Setting, Traits};
 use crate::short;
 
 pub static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
@@ -59,20 +58,6 @@ impl<'a> Call<'a> {
 
     pub fn keys(self) -> Option<Vec<Arg<'a>>> {
         self.entry.spec.keys.among(self.words)
-    }
-
-    /// The words as MONITOR and SLOWLOG may show them: none that could be a password.
-    pub fn public_words(self) -> impl Iterator<Item = Arg<'a>> {
-        let names_secret = |word: &Arg| {
-            let name = String::from_utf8_lossy(word);
-            name.eq_ignore_ascii_case("auth")
-                || Setting::find(&name).is_some_and(|it| it.is(Traits::SECRET))
-        };
-        let takes_secrets = ["auth", "hello", "config|set"].contains(&self.entry.spec.name);
-        let last_shown = takes_secrets.then(|| self.words.iter().position(names_secret)).flatten();
-        self.words.iter().enumerate().map(move |(at, &word)| {
-            if last_shown.is_some_and(|last| at > last) { b"(redacted)" } else { word }
-        })
     }
 }
 
@@ -147,6 +132,7 @@ impl Registry {
                 }
             }
         }
+        assert!(by_spelling.iter().flatten().count() <= SPELLINGS / 2, "probes must stay short");
         Self { entries, by_spelling }
     }
 
@@ -169,9 +155,20 @@ impl Registry {
     /// Looks up a command that is not a subcommand.
     #[inline(always)]
     pub fn find(&self, name: &[u8]) -> Option<&Entry> {
-        match Spelling::of(name).and_then(|it| self.by_spelling[it.slot_in(&self.by_spelling)]) {
-            Some((_, at)) => Some(&self.entries[at]),
-            None => self.named(name).filter(|entry| !entry.is_subcommand()),
+        self.spelt(name).or_else(|| self.find_in_any_case(name))
+    }
+
+    #[inline(always)]
+    fn spelt(&self, name: &[u8]) -> Option<&Entry> {
+        let (_, at) = self.by_spelling[Spelling::of(name)?.slot_in(&self.by_spelling)]?;
+        Some(&self.entries[at])
+    }
+
+    #[cold]
+    fn find_in_any_case(&self, name: &[u8]) -> Option<&Entry> {
+        match name.len() {
+            ..=short::MAX_LEN => self.spelt(&name.to_ascii_lowercase()),
+            _ => self.named(name).filter(|entry| !entry.is_subcommand()),
         }
     }
 

@@ -17,7 +17,7 @@ use tracing::info;
 use super::handshake::{Handshake, Terms};
 use super::listen::tcp_peer;
 use super::service::Shared;
-use crate::engine::{ClientId, Link, LinkState};
+use crate::engine::{ClientId, Link};
 use crate::resp::encode_request;
 use crate::storage::{Fault, Verdict};
 
@@ -105,7 +105,7 @@ async fn follow(shared: &Shared, signal: Rc<EndSignal>) -> io::Result<Infallible
         Terms::Resume(id) => shared.engine.borrow_mut().resume_history(id),
         Terms::Snapshot { id, offset } => {
             info!("loading a snapshot from {primary}");
-            shared.engine.borrow_mut().replication.following.state = LinkState::Syncing;
+            shared.engine.borrow_mut().begin_sync();
             let loaded;
             (loaded, handshake) =
                 on_thread(move || (handshake.load(id, offset, skips), handshake)).await;
@@ -183,11 +183,10 @@ impl Upstream<'_> {
         let (offset, receipt) = {
             let engine = &mut *self.shared.engine.borrow_mut();
             self.shared.keeper.iter().for_each(|keeper| keeper.log(engine));
-            let is_wanted = std::mem::take(&mut engine.replication.following.wants_ack);
-            if !is_wanted && self.spoke_at.elapsed() < HEARTBEAT {
+            let Some(offset) = engine.due_ack(self.spoke_at.elapsed() >= HEARTBEAT) else {
                 return Ok(());
-            }
-            (engine.replication.history.end, engine.take_receipt(id))
+            };
+            (offset, engine.take_receipt(id))
         };
         if let Some(keeper) = &self.shared.keeper
             && let Verdict::Refuse(cause) = keeper.decide(self.shared, receipt).await

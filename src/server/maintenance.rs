@@ -1,6 +1,5 @@
 //! The engine's background work, and freeing memory away from its thread.
 
-use std::io;
 use std::time::{Duration, Instant};
 
 use tokio::{task, time};
@@ -15,7 +14,7 @@ const RELEASE_INTERVAL: Duration = Duration::from_secs(10);
 const LARGE_SHRINK: usize = 4 << 20;
 
 /// Never returns.
-pub async fn run(shared: &Shared) -> io::Result<()> {
+pub async fn run(shared: &Shared) {
     let release_memory = shared.engine.borrow().config().release_memory;
     let (mut released_at, mut most_used) = (Instant::now(), 0);
     loop {

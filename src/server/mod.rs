@@ -1,4 +1,4 @@
-//! tokio: the listener, connections, timers and signals. It doesn't know what a command means.
+//! tokio: listeners, connections, timers and the link to a primary. It doesn't know what a command means.
 
 mod connection;
 mod follower;
@@ -7,9 +7,7 @@ mod host;
 mod keeper;
 mod listen;
 mod maintenance;
-mod outbox;
 mod service;
-mod transfer;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;

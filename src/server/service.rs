@@ -94,7 +94,8 @@ async fn serve_clients(
         }
         ready()?;
         info!("zsetd {} is ready on {}", env!("CARGO_PKG_VERSION"), endpoints.join(", "));
-        tokio::join!(maintenance::run(shared), follower::run(shared)).0
+        tokio::join!(maintenance::run(shared), follower::run(shared));
+        io::Result::Ok(())
     };
     tokio::select! {
         () = stop => {}

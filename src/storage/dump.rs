@@ -26,8 +26,10 @@ impl Storage {
             }
             false => rules.iter().any(is_met),
         };
-        let has_refused_writes = self.failure.as_ref().is_some_and(|failure| failure.needs_undo);
-        if (state.saving.is_wanted || is_due) && !state.saving.is_running && !has_refused_writes {
+        if (state.saving.is_wanted || is_due)
+            && !state.saving.is_running
+            && !state.has_refused_writes
+        {
             engine.persistence.saving.start();
             let (write, changes) =
                 (self.dump_writer(engine, self.cancel.clone()), engine.keyspace.changes());

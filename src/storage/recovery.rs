@@ -51,6 +51,8 @@ impl Storage {
         let (after, needs_new_log) = (log.acknowledged.mark, is_sync || !log.is_installed);
         let needs_undo = log.is_installed && engine.journal.mark() > after;
         if needs_undo {
+            engine.persistence.has_refused_writes = true;
+            engine.drop_replicas();
             self.losses.drain(..self.losses.len().saturating_sub(REMEMBERED_LOSSES));
             self.losses.push(Loss { after, undone_up_to: None, cause: error.to_string().into() });
         }
@@ -103,6 +105,7 @@ impl Storage {
         if let Some(loss) = self.losses.last_mut() {
             loss.undone_up_to = Some(engine.journal.mark());
         }
+        engine.persistence.has_refused_writes = false;
         engine.forget_history();
         engine.journal.discard();
         log.skip_to(engine.journal.mark());

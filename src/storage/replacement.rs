@@ -15,7 +15,7 @@ impl Storage {
             && self.failure.is_none()
             && !self.is_syncing
             && !self.compaction.is_under_way();
-        let Some(sync) = engine.replication.following.arrived.take_if(|_| can_begin) else {
+        let Some(sync) = can_begin.then(|| engine.begin_storing()).flatten() else {
             return;
         };
         if self.log.is_none() {
@@ -23,7 +23,6 @@ impl Storage {
         }
         // It uses the next log's name and ends in a sync, so it counts as a compaction.
         (self.compaction, self.is_syncing) = (Compaction::Switching, true);
-        engine.replication.following.is_storing = true;
         let snapshot = Snapshot::of(&sync.keyspace, &self.origin, engine.now());
         let (disk, cancel) = (Arc::clone(&self.disk), self.cancel.clone());
         self.ready.push(job(
@@ -41,7 +40,7 @@ impl Storage {
         sync: Box<FullSync>,
         stored: io::Result<(LogFile, io::Result<()>)>,
     ) {
-        (self.is_syncing, engine.replication.following.is_storing) = (false, false);
+        self.is_syncing = false;
         match stored {
             Ok((file, names_synced)) => {
                 engine.journal.advance();
@@ -52,12 +51,11 @@ impl Storage {
                 engine.adopt(*sync);
             }
             Err(error) => {
-                engine.keyspace.free_later(sync);
                 let path = self.disk.path(LOG);
-                engine.end_link(Some(&format!(
-                    "can't write its data to {}: {error}",
-                    path.display()
-                )));
+                engine.reject_sync(
+                    sync,
+                    &format!("can't write its data to {}: {error}", path.display()),
+                );
                 self.compaction = Compaction::Abandoned;
                 self.clean_up();
             }

@@ -24,3 +24,16 @@ fn the_command_list_is_current() {
 fn the_setting_list_is_current() {
     check("configuration.md", &zsetd::internal::setting_list());
 }
+
+#[test]
+fn every_link_between_pages_leads_somewhere() {
+    let root = env!("CARGO_MANIFEST_DIR");
+    let docs = glob::glob(&format!("{root}/docs/*.md")).unwrap().map(Result::unwrap);
+    for page in docs.chain([format!("{root}/README.md").into()]) {
+        for link in std::fs::read_to_string(&page).unwrap().split("](").skip(1) {
+            let target = link.split([')', '#']).next().unwrap();
+            let exists = page.with_file_name(target).exists();
+            assert!(exists || target.contains("://"), "{} links to {target}", page.display());
+        }
+    }
+}

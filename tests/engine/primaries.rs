@@ -151,3 +151,15 @@ fn one_that_wants_only_a_snapshot_is_not_fed_from_the_backlog() {
     write_megabytes(&mut primary, 2, |_| {});
     assert_eq!(primary.receive(2), "");
 }
+
+#[test]
+fn a_replica_is_dropped_once_it_sends_not_even_empty_lines() {
+    let mut primary = with_replica(&[("repl-timeout", "3")]);
+    for _ in 0..10 {
+        primary.wait(1000);
+        primary.send(REPLICA, b"\n");
+    }
+    assert_eq!(primary.info("connected_slaves"), "1");
+    primary.wait(4000);
+    assert_eq!(primary.info("connected_slaves"), "0");
+}

@@ -126,3 +126,17 @@ fn a_replica_and_its_log_equal_the_primary_however_late_the_stream_comes() {
         }
     }
 }
+
+#[test]
+fn no_replica_is_fed_while_refused_writes_await_their_undoing() {
+    let mut node = Node::fresh(&[]);
+    node.simulation.attach(9);
+    node.disk.fail_from_now(Fault::Once);
+    node.simulation.ask("SET refused 1");
+    node.storage.commit(&mut node.simulation.engine);
+    assert_eq!(node.simulation.info("connected_slaves"), "0");
+    assert!(node.simulation.ask_as(8, "PSYNC ? -1").starts_with("-MISCONF"));
+    node.rest();
+    node.simulation.attach(8);
+    assert_eq!(node.simulation.info("connected_slaves"), "1");
+}

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::controls;
-use crate::command::{Args, Keys};
+use crate::command::{Arg, Args, Keys};
+use crate::config::{Setting, Traits};
 use crate::engine::gate::Origin;
 use crate::engine::registry::Call;
 use crate::engine::{Engine, Result};
@@ -59,5 +60,21 @@ impl Engine {
         for id in self.monitors.clone() {
             self.deliver(id, line.as_bytes());
         }
+    }
+}
+
+impl<'a> Call<'a> {
+    /// The words as MONITOR and SLOWLOG may show them: none that could be a password.
+    pub(super) fn public_words(self) -> impl Iterator<Item = Arg<'a>> {
+        let names_secret = |word: &Arg| {
+            let name = String::from_utf8_lossy(word);
+            name.eq_ignore_ascii_case("auth")
+                || Setting::find(&name).is_some_and(|it| it.is(Traits::SECRET))
+        };
+        let takes_secrets = ["auth", "hello", "config|set"].contains(&self.entry.spec.name);
+        let last_shown = takes_secrets.then(|| self.words.iter().position(names_secret)).flatten();
+        self.words.iter().enumerate().map(move |(at, &word)| {
+            if last_shown.is_some_and(|last| at > last) { b"(redacted)" } else { word }
+        })
     }
 }

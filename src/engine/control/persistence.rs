@@ -64,6 +64,8 @@ pub struct Persistence {
     pub loading: Option<Arc<Progress>>,
     /// Why the log takes no writes.
     pub log_failure: Option<Box<str>>,
+    /// Until they are undone.
+    pub has_refused_writes: bool,
     pub saving: Chore,
     pub compaction: Chore,
     pub saved_at: Millis,

@@ -61,6 +61,12 @@ fn may_attach(engine: &mut Engine) -> Result<bool> {
     if engine.is_cut_off() {
         return Err(Error::NoPrimaryLink);
     }
+    // The data may hold writes that are about to be undone.
+    if let Some(cause) = &engine.persistence.log_failure
+        && engine.persistence.has_refused_writes
+    {
+        return Err(Error::LogFailure(cause.clone()));
+    }
     Ok(!engine.client().is_replica())
 }
 

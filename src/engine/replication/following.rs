@@ -34,10 +34,10 @@ pub struct Following {
     pub error: Option<Box<str>>,
     pub down_since: Option<Millis>,
     /// Waits for storage to put it in the log.
-    pub arrived: Option<Box<FullSync>>,
+    arrived: Option<Box<FullSync>>,
     /// Storage is doing so. The data will be replaced whatever becomes of the link.
-    pub is_storing: bool,
-    pub wants_ack: bool,
+    pub(super) is_storing: bool,
+    wants_ack: bool,
     pub(super) replay: Replay,
     /// Waking it ends the link.
     link: Option<Rc<dyn Link>>,
@@ -127,6 +127,10 @@ impl Engine {
         }
     }
 
+    pub fn begin_sync(&mut self) {
+        self.replication.following.state = LinkState::Syncing;
+    }
+
     /// With a log, the data is replaced only once it is there, so a kill finds the old or the new.
     pub fn receive(&mut self, sync: Box<FullSync>) {
         if self.is_logging {
@@ -137,7 +141,20 @@ impl Engine {
         }
     }
 
+    /// Hands storage the data that has arrived, which it must then adopt or reject.
+    pub fn begin_storing(&mut self) -> Option<Box<FullSync>> {
+        let following = &mut self.replication.following;
+        following.arrived.take().inspect(|_| following.is_storing = true)
+    }
+
+    pub fn reject_sync(&mut self, sync: Box<FullSync>, cause: &str) {
+        self.replication.following.is_storing = false;
+        self.keyspace.free_later(sync);
+        self.end_link(Some(cause));
+    }
+
     pub fn adopt(&mut self, FullSync { keyspace, replay, id, offset }: FullSync) {
+        self.replication.following.is_storing = false;
         info!("took {} keys from the primary", keyspace.len());
         if replay.skipped > 0 {
             warn!("left out {} keys that zsetd can't hold", replay.skipped);
@@ -208,6 +225,12 @@ impl Engine {
                 history.push(command);
             }
         }
+    }
+
+    /// The offset to report, if it is time to or the primary has asked.
+    pub fn due_ack(&mut self, is_time: bool) -> Option<Offset> {
+        let is_wanted = mem::take(&mut self.replication.following.wants_ack);
+        (is_wanted || is_time).then_some(self.replication.history.end)
     }
 
     /// Ends the link until the user acts.

@@ -62,7 +62,7 @@ impl History {
         }
     }
 
-    /// The first few of the bytes after an offset within the backlog. None only at its end.
+    /// The first few of the bytes after an offset within the backlog. Empty only at its end.
     pub fn after(&self, offset: Offset) -> &[u8] {
         let at = (offset - self.start) as usize;
         self.chunks.get(at / CHUNK).map_or(&[], |chunk| &chunk[at % CHUNK..])

@@ -24,6 +24,8 @@ pub struct Replica {
     sent: Offset,
     pub acked: Offset,
     pub acked_at: Option<Millis>,
+    /// Since it has had its snapshot. Empty lines count too.
+    pub heard_at: Option<Millis>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -74,6 +76,7 @@ impl Engine {
         replica.stage = Stage::Queued;
         if let Some(offset) = offset {
             (replica.stage, replica.sent, replica.acked_at) = (Stage::Online, offset, Some(now));
+            replica.heard_at = Some(now);
         }
         let how = if offset.is_some() { "resumes from the backlog" } else { "needs a full sync" };
         info!("the replica {} {how}", self.client().peer.address);
@@ -85,7 +88,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn drop_replicas(&mut self) {
+    pub fn drop_replicas(&mut self) {
         self.replication.replicas.clone().into_iter().for_each(|id| self.drop_client(id));
     }
 
@@ -111,7 +114,9 @@ impl Engine {
     }
 
     pub fn end_transfer(&mut self, id: ClientId) {
+        let now = self.read_clock();
         self.current = id;
+        self.client().replica.iter_mut().for_each(|replica| replica.heard_at = Some(now));
         match self.client().replica.as_deref_mut() {
             Some(replica) if replica.wants_only_snapshot => self.close(),
             Some(replica) if replica.takes_end_mark => replica.stage = Stage::Loading,
@@ -203,10 +208,11 @@ impl Engine {
             self.replication.pinged_at = now;
             self.tell_replicas(&["PING"]);
         }
-        let timeout = Some(self.config.repl_timeout.into());
+        let is_silent = |at: Millis| (now - at) / 1000 > self.config.repl_timeout.into();
         // One that asked with SYNC owes no ACK after the one that starts its stream.
-        let silent =
-            self.replicas().filter(|(_, it)| it.tracks_offsets && it.lag_seconds(now) > timeout);
+        let silent = self
+            .replicas()
+            .filter(|(_, it)| it.tracks_offsets && it.heard_at.is_some_and(is_silent));
         for id in silent.map(|(id, _)| id).collect::<Vec<_>>() {
             warn!("dropped the replica {}: silent for repl-timeout", self.clients[id].peer.address);
             self.drop_client(id);

@@ -5,7 +5,7 @@ use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use super::listen::Stream;
+use crate::server::listen::Stream;
 
 const CHUNK: usize = 64 * 1024;
 

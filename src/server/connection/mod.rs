@@ -1,5 +1,8 @@
 //! Moves bytes between one socket and the engine.
 
+mod outbox;
+mod transfer;
+
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io;
@@ -10,16 +13,15 @@ use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use outbox::Outbox;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::task;
 use tokio::time::{self, Sleep};
 use tracing::{debug, warn};
 
 use super::listen::Stream;
-use super::outbox::Outbox;
 use super::service::Shared;
-use super::transfer;
-use crate::engine::{Buffers, ClientId, Host, Link, Next, Peer, Receipt};
+use crate::engine::{Buffers, ClientId, Link, Next, Peer, Receipt};
 use crate::storage::Verdict;
 
 /// A client with this much unsent output runs no more commands until it has read some. Real
@@ -136,7 +138,7 @@ impl Connection {
         }
         self.alarm = None;
         if let Next::Wait(Some(deadline)) = self.next {
-            let left = (deadline - self.shared.host.unix_micros() / 1000).max(0) as u64;
+            let left = (deadline - engine.now()).max(0) as u64;
             self.alarm = Some(Box::pin(time::sleep(Duration::from_millis(left + 1))));
         }
     }
@@ -148,46 +150,10 @@ impl Connection {
             Verdict::Refuse(cause) => {
                 self.output.push(self.shared.engine.borrow_mut().retract(self.id, &replies, cause));
             }
+            // A replica that was dropped meanwhile must not get the writes that the log refused.
+            _ if !self.check_in() => {}
             _ => self.output.push(replies),
         }
-    }
-
-    async fn send_snapshot(&mut self) -> io::Result<()> {
-        let mut seconds_left = self.shared.engine.borrow().config().repl_sync_delay;
-        let mut pieces = loop {
-            if seconds_left == 0 {
-                let engine = &mut *self.shared.engine.borrow_mut();
-                if let Some(transfer) = engine.begin_transfer(self.id) {
-                    break transfer::start(engine, transfer);
-                }
-            }
-            // An empty line tells the replica that we are alive.
-            self.flush(b"\n".into()).await?;
-            time::sleep(Duration::from_secs(1)).await;
-            seconds_left = seconds_left.saturating_sub(1);
-        };
-        while let Some(piece) = pieces.recv().await {
-            self.flush(piece).await?;
-        }
-        self.shared.engine.borrow_mut().end_transfer(self.id);
-        self.next = Next::AnotherTurn;
-        Ok(())
-    }
-
-    /// Sends all output and these bytes, unless the replica is dropped or stalls first.
-    async fn flush(&mut self, bytes: Vec<u8>) -> io::Result<()> {
-        self.output.push(bytes);
-        let patience =
-            Duration::from_secs(self.shared.engine.borrow().config().repl_timeout.into());
-        let flushed = poll_fn(|context| {
-            self.line.is_woken.set(false);
-            self.send(context)?;
-            if !self.check_in() || self.shared.is_stopping.get() {
-                return Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into()));
-            }
-            if self.output.is_empty() { Poll::Ready(Ok(())) } else { Poll::Pending }
-        });
-        time::timeout(patience, flushed).await?
     }
 
     /// Returns whether the connection may stay open.
