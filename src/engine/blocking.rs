@@ -41,7 +41,12 @@ impl Waiters {
 fn deadline_of(call: Call, now: Millis) -> Result<Option<Millis>> {
     let at = if call.entry.spec.keys.counted_at.is_some() { 1 } else { call.words.len() - 1 };
     let seconds = parse_double(call.words[at]).ok_or(Error::InvalidTimeout)?;
-    match (seconds * 1000.0).ceil() as Millis {
+    deadline_after((seconds * 1000.0).ceil() as Millis, now)
+}
+
+/// A timeout of 0 is none.
+pub fn deadline_after(timeout: Millis, now: Millis) -> Result<Option<Millis>> {
+    match timeout {
         ..0 => Err(Error::NegativeTimeout),
         0 => Ok(None),
         millis => now.checked_add(millis).map(Some).ok_or(Error::TimeoutOutOfRange),

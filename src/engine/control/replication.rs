@@ -4,6 +4,7 @@ use super::controls;
 use super::info::Report;
 use crate::command::{self, Args, Keys, quoted};
 use crate::config::Primary;
+use crate::engine::blocking::deadline_after;
 use crate::engine::client::Client;
 use crate::engine::replication::{LinkState, Offset, Replica, Stage};
 use crate::engine::{Engine, Error, Result};
@@ -47,11 +48,8 @@ fn wait(engine: &mut Engine, mut args: Args) -> Result {
         return Err(Error::WaitOnReplica);
     }
     let wanted = args.integer()?.max(0) as usize;
-    let deadline = match args.integer().map_err(|_| Error::InvalidMillis)? {
-        ..0 => return Err(Error::NegativeTimeout),
-        0 => None,
-        millis => Some(engine.keyspace.now.checked_add(millis).ok_or(Error::TimeoutOutOfRange)?),
-    };
+    let timeout = args.integer().map_err(|_| Error::InvalidMillis)?;
+    let deadline = deadline_after(timeout, engine.keyspace.now)?;
     engine.await_replicas(wanted, deadline);
     Ok(())
 }

@@ -24,7 +24,6 @@ pub fn equivalents<'a>(words: &[Arg<'a>]) -> Option<Vec<Vec<Arg<'a>>>> {
         // Redis 8 logs HINCRBYFLOAT this way too.
         b"hsetex" => on_fields(b"HSET"),
         b"hgetdel" => on_fields(b"HDEL"),
-        // A message for subscribers of a kind that zsetd never has.
         b"set" => {
             let is_condition = |word: &Arg| is_any(word, &["ifeq", "ifne", "ifdeq", "ifdne"]);
             let at = 3 + words.get(3..)?.iter().position(is_condition)?;
