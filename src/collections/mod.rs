@@ -4,6 +4,7 @@ pub mod algebra;
 mod block;
 mod buffer;
 mod byte_string;
+mod chain;
 mod cut;
 mod field_map;
 pub mod hyper_log_log;

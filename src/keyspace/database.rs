@@ -237,3 +237,29 @@ impl Database {
         due
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::collections::ByteString;
+
+    #[test]
+    fn sampling_forgets_the_zones_that_have_lost_their_deadlines() {
+        let mut database = Database::default();
+        let keys: Vec<_> = (0..3000).map(|number| format!("k{number}").into_bytes()).collect();
+        for key in &keys {
+            database.insert(key, ByteString::new(b"").into(), Some(9), LastUse::at(0));
+        }
+        for key in &keys[1..] {
+            database.set_deadline(database.find(key).unwrap(), key, None);
+        }
+        let mut hand = 0;
+        for _ in 0..3 {
+            let mut seen = Vec::new();
+            database.sample(&mut hand, 5, true, |record, _| seen.push(record.key.to_vec()));
+            assert_eq!(seen, keys[..1]);
+        }
+        // The hand may have stopped inside the zone after that of the key.
+        assert!(database.earliest.iter().filter(|&&it| it != Millis::MAX).count() <= 2);
+    }
+}

@@ -36,22 +36,26 @@ impl LastUse {
         self.0.store(pack(time, frequency.unwrap_or(INITIAL_FREQUENCY)), Ordering::Relaxed);
     }
 
-    #[inline]
-    pub fn note(&self, now: Millis, is_write: bool, wear: Wear, rng: &mut fastrand::Rng) {
-        match wear {
-            Wear::Modification if !is_write => {}
-            Wear::Recency | Wear::Modification => self.set(now, None),
+    #[inline(always)]
+    pub fn note(&self, now: Millis, is_write: bool, wear: &Wear, rng: &mut fastrand::Rng) {
+        match *wear {
+            Wear::Recency => self.set(now, None),
+            Wear::Modification if is_write => self.set(now, None),
+            Wear::Modification => {}
             Wear::Frequency { log_factor, decay_minutes } => {
-                let frequency = self.frequency(now, decay_minutes);
-                let odds =
-                    u64::from(frequency.saturating_sub(INITIAL_FREQUENCY)) * u64::from(log_factor);
-                // Keeping the time until a whole period has passed lets a key in steady use decay too.
-                let idle = self.idle_seconds(now);
-                let since =
-                    now - idle.checked_rem(i64::from(decay_minutes) * 60).unwrap_or(0) * 1000;
-                self.set(since, Some(frequency.saturating_add((rng.u64(..=odds) == 0).into())));
+                self.count(now, log_factor, decay_minutes, rng);
             }
         }
+    }
+
+    #[inline(never)]
+    fn count(&self, now: Millis, log_factor: u32, decay_minutes: u32, rng: &mut fastrand::Rng) {
+        let frequency = self.frequency(now, decay_minutes);
+        let odds = u64::from(frequency.saturating_sub(INITIAL_FREQUENCY)) * u64::from(log_factor);
+        // Keeping the time until a whole period has passed lets a key in steady use decay too.
+        let since_period = self.idle_seconds(now).checked_rem(i64::from(decay_minutes) * 60);
+        let since = now - since_period.unwrap_or(0) * 1000;
+        self.set(since, Some(frequency.saturating_add((rng.u64(..=odds) == 0).into())));
     }
 
     pub fn idle_seconds(&self, now: Millis) -> i64 {

@@ -222,11 +222,11 @@ impl Keyspace {
         self.visible(place)
     }
 
-    #[inline]
+    #[inline(always)]
     fn touch(&mut self, place: Place, is_write: bool) {
         if !self.spares_keys {
             let last_use = self.databases[self.selected].records().note(place);
-            last_use.note(self.now, is_write, self.wear, &mut self.rng);
+            last_use.note(self.now, is_write, &self.wear, &mut self.rng);
         }
     }
 

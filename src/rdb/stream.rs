@@ -243,3 +243,22 @@ fn read_group(
     }
     if unowned.is_empty() { Ok(group) } else { Err(MALFORMED) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shared_names_may_grow_a_run_only_so_far() {
+        let name = [b'n'; 20_000];
+        for (count, is_taken) in [(100, true), (2_000, false)] {
+            let ids: Vec<_> = (0..count).map(|sequence| sequence.to_string()).collect();
+            let count = count.to_string();
+            let mut items: Vec<&[u8]> = vec![count.as_bytes(), b"0", b"1", &name, b"0"];
+            ids.iter().for_each(|id| items.extend([b"2", b"1", id.as_bytes(), b"v", b"4"]));
+            let (mut entries, mut room) = (Entries::default(), Some(name.len() * MAX_GROWTH));
+            let added = add_run(&mut entries, Id::MIN, &items, &mut room);
+            assert_eq!((added.is_some(), room.is_some()), (is_taken, is_taken));
+        }
+    }
+}

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::End;
 use crate::collections::Member;
 use crate::collections::buffer::Buffer;
+use crate::collections::chain::Link;
 
 /// A lower mark is the length of a text. From here on, one for each width of an integer.
 const INTEGER: u8 = 240;
@@ -64,21 +65,23 @@ pub struct Block {
     len: u32,
 }
 
+impl Link for Block {
+    #[inline]
+    fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    #[inline]
+    fn heap_bytes(&self) -> usize {
+        self.bytes.heap_bytes()
+    }
+}
+
 impl Block {
     pub fn of(item: Packed) -> Self {
         let mut block = Self { bytes: Buffer::new(&[]), len: 0 };
         block.push(End::Right, item);
         block
-    }
-
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.len as usize
-    }
-
-    #[inline]
-    pub fn heap_bytes(&self) -> usize {
-        self.bytes.heap_bytes()
     }
 
     #[inline]

@@ -4,7 +4,6 @@ mod block;
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use block::{Block, Packed};
@@ -12,6 +11,7 @@ use itertools::Either;
 use triomphe::Arc;
 
 use super::Member;
+use super::chain::{Chain, Link};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -30,42 +30,14 @@ enum Form {
     Many(Arc<Blocks>),
 }
 
-/// No block is empty.
-#[derive(Clone, Default)]
-struct Blocks {
-    blocks: VecDeque<Block>,
-    len: usize,
-    bytes: usize,
-}
+type Blocks = Chain<Block>;
 
 impl Blocks {
     #[inline]
-    fn edit(&mut self, at: usize, edit: impl FnOnce(&mut Block)) {
-        let block = &mut self.blocks[at];
-        (self.len, self.bytes) = (self.len - block.len(), self.bytes - block.heap_bytes());
-        edit(block);
-        (self.len, self.bytes) = (self.len + block.len(), self.bytes + block.heap_bytes());
-    }
-
-    fn insert(&mut self, at: usize, block: Block) {
-        (self.len, self.bytes) = (self.len + block.len(), self.bytes + block.heap_bytes());
-        self.blocks.insert(at, block);
-    }
-
-    fn remove(&mut self, range: Range<usize>) {
-        for block in self.blocks.drain(range) {
-            (self.len, self.bytes) = (self.len - block.len(), self.bytes - block.heap_bytes());
-        }
-        if self.blocks.len() < self.blocks.capacity() / 8 {
-            self.blocks.shrink_to_fit();
-        }
-    }
-
-    #[inline]
     fn push(&mut self, end: End, item: Packed) {
-        let count = self.blocks.len();
+        let count = self.len();
         let (last, beyond) = if end == End::Left { (0, 0) } else { (count.wrapping_sub(1), count) };
-        match self.blocks.get(last).is_some_and(|block| block.has_room_for(item)) {
+        match self.get(last).is_some_and(|block| block.has_room_for(item)) {
             true => self.edit(last, |block| block.push(end, item)),
             false => self.insert(beyond, Block::of(item)),
         }
@@ -78,17 +50,17 @@ impl Blocks {
     /// The block with this item and the item's place in it, found from the nearer end.
     #[inline]
     fn locate(&self, mut index: usize) -> (usize, usize) {
-        if index < self.len / 2 {
+        if index < self.items() / 2 {
             let mut at = 0;
-            while let Some(rest) = index.checked_sub(self.blocks[at].len()) {
+            while let Some(rest) = index.checked_sub(self[at].len()) {
                 (at, index) = (at + 1, rest);
             }
             return (at, index);
         }
-        let (mut at, mut start) = (self.blocks.len(), self.len);
+        let (mut at, mut start) = (self.len(), self.items());
         while start > index {
             at -= 1;
-            start -= self.blocks[at].len();
+            start -= self[at].len();
         }
         (at, index - start)
     }
@@ -96,7 +68,7 @@ impl Blocks {
     #[inline]
     fn remove_items(&mut self, range: Range<usize>) {
         let ((first, from), (last, to)) = (self.locate(range.start), self.locate(range.end - 1));
-        let (mut whole, last_len) = (first..last + 1, self.blocks[last].len());
+        let (mut whole, last_len) = (first..last + 1, self[last].len());
         let in_last = if first == last { from } else { 0 }..to + 1;
         if in_last.len() < last_len {
             self.edit(last, |block| block.remove(in_last));
@@ -118,7 +90,7 @@ impl List {
         match &self.0 {
             Form::Empty => 0,
             Form::One(block) => block.len(),
-            Form::Many(many) => many.len,
+            Form::Many(many) => many.items(),
         }
     }
 
@@ -136,9 +108,7 @@ impl List {
         match &self.0 {
             Form::Empty => 0,
             Form::One(block) => size_of::<Block>() + block.heap_bytes(),
-            Form::Many(many) => {
-                size_of::<Blocks>() + many.blocks.capacity() * size_of::<Block>() + many.bytes
-            }
+            Form::Many(many) => size_of::<Blocks>() + many.heap_bytes(),
         }
     }
 
@@ -168,9 +138,9 @@ impl List {
     /// Goes back to the form without a queue, if it can.
     fn settle(&mut self) {
         if let Form::Many(many) = &self.0
-            && many.blocks.len() <= 1
+            && many.len() <= 1
         {
-            self.0 = many.blocks.front().map_or(Form::Empty, |it| Form::One(it.clone().into()));
+            self.0 = many.front().map_or(Form::Empty, |it| Form::One(it.clone().into()));
         }
     }
 
@@ -179,13 +149,13 @@ impl List {
     pub fn iter_from(&self, end: End, skipped: usize) -> impl Iterator<Item = Member<'_>> {
         let (blocks, skipped) = match (&self.0, end) {
             (Form::One(block), _) => (Either::Left(Some(&**block).into_iter()), skipped),
-            (Form::Many(many), End::Left) if skipped < many.len => {
+            (Form::Many(many), End::Left) if skipped < many.items() => {
                 let (at, inside) = many.locate(skipped);
-                (Either::Right(many.blocks.range(at..)), inside)
+                (Either::Right(many.range(at..)), inside)
             }
-            (Form::Many(many), End::Right) if skipped < many.len => {
-                let (at, inside) = many.locate(many.len - 1 - skipped);
-                (Either::Right(many.blocks.range(..=at)), many.blocks[at].len() - 1 - inside)
+            (Form::Many(many), End::Right) if skipped < many.items() => {
+                let (at, inside) = many.locate(many.items() - 1 - skipped);
+                (Either::Right(many.range(..=at)), many[at].len() - 1 - inside)
             }
             _ => (Either::Left(None.into_iter()), 0),
         };
@@ -224,20 +194,20 @@ impl List {
         }
         let many = self.blocks_mut();
         let (at, inside) = many.locate(index);
-        let (old, mut new) = (many.blocks[at].clone(), Blocks::default());
+        let (old, mut new) = (many[at].clone(), Blocks::default());
         new.extend(old.items().take(inside).chain([Member::text(bytes)]));
         new.extend(old.items().skip(inside + usize::from(replaces)));
         // A block that overflows is halved, or else each later insertion would split off a sliver.
-        if new.blocks.len() == 2 && new.blocks[1].len() < new.len / 3 {
+        if new.len() == 2 && new[1].len() < new.items() / 3 {
             let (whole, half) = (std::mem::take(&mut new), old.len() / 2);
-            let items = || whole.blocks.iter().flat_map(Block::items);
+            let items = || whole.iter().flat_map(Block::items);
             let mut second = Blocks::default();
             new.extend(items().take(half));
             second.extend(items().skip(half));
-            new.blocks.extend(second.blocks);
+            second.iter().for_each(|block| new.append(block.clone()));
         }
         many.remove(at..at + 1);
-        new.blocks.into_iter().rev().for_each(|block| many.insert(at, block));
+        new.iter().rev().for_each(|block| many.insert(at, block.clone()));
         self.settle();
     }
 
@@ -256,16 +226,16 @@ impl List {
         let (span, many) = (nearest.min(farthest)..=nearest.max(farthest), self.blocks_mut());
         let ((first, inside), (last, _)) = (many.locate(*span.start()), many.locate(*span.end()));
         let (mut kept, mut start) = (Blocks::default(), span.start() - inside);
-        many.blocks.range(..first).for_each(|it| kept.insert(kept.blocks.len(), it.clone()));
-        for block in many.blocks.range(first..=last) {
+        many.range(..first).for_each(|it| kept.append(it.clone()));
+        for block in many.range(first..=last) {
             let stays = |&(item, at): &(Member, usize)| item != unwanted || !span.contains(&at);
             match block.items().zip(start..).all(|it| stays(&it)) {
-                true => kept.insert(kept.blocks.len(), block.clone()),
+                true => kept.append(block.clone()),
                 false => kept.extend(block.items().zip(start..).filter(stays).map(|it| it.0)),
             }
             start += block.len();
         }
-        many.blocks.range(last + 1..).for_each(|it| kept.insert(kept.blocks.len(), it.clone()));
+        many.range(last + 1..).for_each(|it| kept.append(it.clone()));
         *many = kept;
         self.settle();
         len - self.len()

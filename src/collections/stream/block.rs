@@ -8,6 +8,7 @@ use integer_encoding::VarInt;
 use super::Id;
 use crate::collections::Member;
 use crate::collections::buffer::Buffer;
+use crate::collections::chain::Link;
 
 /// Redis's bounds on its own nodes, which decide where an approximate trim stops.
 const MAX_ENTRIES: u8 = 100;
@@ -117,6 +118,18 @@ impl<'a> Iterator for Entries<'a> {
     }
 }
 
+impl Link for Block {
+    #[inline]
+    fn len(&self) -> usize {
+        self.len.into()
+    }
+
+    #[inline]
+    fn heap_bytes(&self) -> usize {
+        self.bytes.heap_bytes()
+    }
+}
+
 impl Block {
     pub fn of(id: Id, fields: &[[&[u8]; 2]]) -> Self {
         let (mut bytes, names) = (Buffer::new(&[]), fields.iter().map(|[name, _]| *name));
@@ -128,16 +141,6 @@ impl Block {
             Self { bytes, base_millis: id.millis, last: id, names_len, len: 0, added: 0 };
         block.push(id, fields);
         block
-    }
-
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.len.into()
-    }
-
-    #[inline]
-    pub fn heap_bytes(&self) -> usize {
-        self.bytes.heap_bytes()
     }
 
     #[inline]

@@ -1,10 +1,10 @@
 //! A stream's entries, and what it remembers of those that have gone.
 
-use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use super::Id;
 use super::block::{Block, Entry};
+use crate::collections::chain::{Chain, Link};
 
 /// What a trim keeps.
 #[derive(Clone, Copy)]
@@ -13,12 +13,9 @@ pub enum Keep {
     From(Id),
 }
 
-/// No block is empty.
 #[derive(Clone, Default)]
 pub struct Entries {
-    blocks: VecDeque<Block>,
-    len: usize,
-    bytes: usize,
+    blocks: Chain<Block>,
     pub last_id: Id,
     /// Trimming doesn't count.
     pub highest_deleted: Id,
@@ -29,29 +26,21 @@ pub struct Entries {
 impl Entries {
     #[inline]
     pub fn len(&self) -> usize {
-        self.len
+        self.blocks.items()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
     }
 
     #[inline]
     pub fn heap_bytes(&self) -> usize {
-        self.blocks.capacity() * size_of::<Block>() + self.bytes
+        self.blocks.heap_bytes()
     }
 
     /// In runs of up to a hundred.
     pub fn runs(&self) -> impl ExactSizeIterator<Item = impl Iterator<Item = Entry<'_>> + Clone> {
         self.blocks.iter().map(Block::entries)
-    }
-
-    #[inline]
-    fn edit(&mut self, at: usize, edit: impl FnOnce(&mut Block)) {
-        let block = &mut self.blocks[at];
-        (self.len, self.bytes) = (self.len - block.len(), self.bytes - block.heap_bytes());
-        edit(block);
-        (self.len, self.bytes) = (self.len + block.len(), self.bytes + block.heap_bytes());
     }
 
     /// `id` is higher than `last_id`.
@@ -60,17 +49,15 @@ impl Entries {
         (self.last_id, self.added) = (id, self.added.saturating_add(1));
         if let Some(last) = self.blocks.len().checked_sub(1) {
             if self.blocks[last].has_room_for(fields) && self.blocks[last].last < id {
-                return self.edit(last, |block| block.push(id, fields));
+                return self.blocks.edit(last, |block| block.push(id, fields));
             }
-            self.edit(last, |block| {
+            self.blocks.edit(last, |block| {
                 block.seal();
                 // The last id may have been set back, below entries that were deleted.
                 block.last = block.last.min(id.previous().unwrap_or(id));
             });
         }
-        let block = Block::of(id, fields);
-        (self.len, self.bytes) = (self.len + 1, self.bytes + block.heap_bytes());
-        self.blocks.push_back(block);
+        self.blocks.append(Block::of(id, fields));
     }
 
     /// The first block that may have this id or a higher one.
@@ -115,50 +102,46 @@ impl Entries {
     }
 
     fn remove_from_block(&mut self, at: usize, skipped: usize, count: usize) {
-        if count < self.blocks[at].len() {
-            return self.edit(at, |block| block.remove(skipped, count));
-        }
-        (self.len, self.bytes) = (self.len - count, self.bytes - self.blocks[at].heap_bytes());
-        self.blocks.remove(at);
-        if self.blocks.len() < self.blocks.capacity() / 8 {
-            self.blocks.shrink_to_fit();
+        match count < self.blocks[at].len() {
+            true => self.blocks.edit(at, |block| block.remove(skipped, count)),
+            false => self.blocks.remove(at..at + 1),
         }
     }
 
     /// Removes the oldest, and returns how many. With a limit it removes only whole blocks, and no
     /// more entries than that.
     pub fn trim(&mut self, keep: Keep, limit: Option<usize>) -> usize {
-        let former_len = self.len;
+        let former_len = self.len();
         while let Some(block) = self.blocks.front() {
             let (len, excess) = (
                 block.len(),
                 match keep {
-                    Keep::Newest(count) => block.len().min(self.len.saturating_sub(count)),
+                    Keep::Newest(count) => block.len().min(self.len().saturating_sub(count)),
                     Keep::From(id) if block.last < id => block.len(),
                     Keep::From(id) => block.entries().take_while(|it| it.id < id).count(),
                 },
             );
             let is_allowed =
-                limit.is_none_or(|it| excess == len && former_len - self.len + len <= it);
+                limit.is_none_or(|it| excess == len && former_len - self.len() + len <= it);
             if excess == 0 || !is_allowed {
                 break;
             }
             self.remove_from_block(0, 0, excess);
         }
-        former_len - self.len
+        former_len - self.len()
     }
 
     /// Whether an entry from this id on was deleted.
     #[inline]
     pub fn has_gap_from(&self, id: Id) -> bool {
-        self.len > 0 && self.highest_deleted != Id::MIN && id <= self.highest_deleted
+        self.len() > 0 && self.highest_deleted != Id::MIN && id <= self.highest_deleted
     }
 
     /// How many entries were ever added up to this id, if that can be told.
     pub fn added_up_to(&self, id: Id) -> Option<u64> {
-        let (first, gone) = (self.first_id(), self.added.saturating_sub(self.len as u64));
+        let (first, gone) = (self.first_id(), self.added.saturating_sub(self.len() as u64));
         match id {
-            _ if self.added == 0 || (self.len == 0 && id <= self.last_id) => Some(self.added),
+            _ if self.added == 0 || (self.len() == 0 && id <= self.last_id) => Some(self.added),
             _ if id != Id::MIN && id < self.highest_deleted => None,
             _ if id == self.last_id => Some(self.added),
             _ if id > self.last_id || id > first => None,

@@ -27,13 +27,17 @@ pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<()
     if is_queueing && call.has(Flags::RUNS_QUEUE) {
         flags |= client.transaction.iter().map(|transaction| transaction.needs()).collect();
     }
-    if flags.intersects(Flags::DENYOOM | Flags::RUNS_SCRIPT)
+    if parts.config.maxmemory_policy.is_some()
+        && flags.intersects(Flags::DENYOOM | Flags::RUNS_SCRIPT)
         && !sender.situation.contains(Situation::STRANGER)
     {
         make_room(parts);
     }
     if let Err(refusal) = admit(parts, flags, Origin::Client, sender.situation) {
-        let error = explain(parts, refusal, call.entry.spec.name).ok_or(Postponed)?;
+        let Some(error) = explain(parts, refusal, call.entry.spec.name) else {
+            parts.clients[id].totals.commands -= 1;
+            return Err(Postponed);
+        };
         reject(parts, sender, Some(call.entry), error);
         return Ok(());
     }

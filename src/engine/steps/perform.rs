@@ -4,7 +4,7 @@ use super::announce::{announce, announce_by};
 use super::situation::{Sender, tune};
 use super::{answer, departure, roles, stopping};
 use crate::admission::Origin;
-use crate::command::{Context, Flags, Parser, WouldBlock, Write};
+use crate::command::{Context, Effect, Flags, Parser, WouldBlock, Write};
 use crate::engine::control::{Control, Nested, Then};
 use crate::engine::parts::tracking::Post;
 use crate::engine::parts::waits::{Blocked, Cause};
@@ -27,9 +27,7 @@ pub fn perform(parts: &mut Parts, sender: &mut Sender, call: Call, origin: Origi
     let result = match call.entry.handler {
         Handler::Data(parse) => {
             let result = execute(parts, id, call, parse);
-            if sender.is_tracked && call.has(Flags::READONLY) {
-                remember_keys(parts, id, call);
-            }
+            track_reads(parts, sender, call);
             result.map(|blocked| {
                 if let Some((on, reply_start)) = blocked.filter(|_| origin == Origin::Client) {
                     block(parts, id, call, on, reply_start);
@@ -83,12 +81,23 @@ pub fn execute(
     }
     let write = Write { flags, words: call.words, effect: &effect };
     announce_by(parts, Some(id), (parts.keyspace.changes() != changes).then_some(&write));
+    // Dropping it is a call, which is a hundredth of a quick command.
+    if matches!(effect, Effect::AsGiven) {
+        std::mem::forget(effect);
+    }
     result?;
     Ok(wait.map(|on| (on, reply_start)))
 }
 
+#[inline(always)]
+pub fn track_reads(parts: &mut Parts, sender: &Sender, call: Call) {
+    if sender.is_tracked && call.has(Flags::READONLY) {
+        remember_keys(parts, sender.id, call);
+    }
+}
+
 #[cold]
-pub fn remember_keys(parts: &mut Parts, id: ClientId, call: Call) {
+fn remember_keys(parts: &mut Parts, id: ClientId, call: Call) {
     let Parts { tracking, clients, channels, config, .. } = parts;
     let keys = call.keys().unwrap_or_default().into_iter().map(|(key, _)| key);
     tracking.remember(id, keys, &mut Post { clients, channels, config });

@@ -98,8 +98,7 @@ fn admit<'a>(
     require(parts, flags, Origin::Script, sender.situation | script.situation)?;
     if parts.config.cluster_enabled {
         let slot = slots::slot_for(call).map_err(|_| Error::CrossSlotInScript)?;
-        if slot.is_some_and(|slot| *script.slot.get_or_insert(slot) != slot) && script.keeps_to_slot
-        {
+        if slots::leaves(&mut script.slot, slot) && script.keeps_to_slot {
             return Err(Error::CrossSlotInScript);
         }
     }

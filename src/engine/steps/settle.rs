@@ -3,10 +3,9 @@
 use super::announce::{announce, seal};
 use super::answer;
 use super::departure::release_departed;
-use super::perform::{claim, execute, remember_keys};
+use super::perform::{claim, execute, track_reads};
 use super::situation::{self, Sender, admit, explain};
 use crate::admission::{Origin, Situation};
-use crate::command::Flags;
 use crate::engine::ClientId;
 use crate::engine::parts::Parts;
 use crate::engine::parts::tracking::Post;
@@ -94,9 +93,7 @@ fn retry(parts: &mut Parts, id: ClientId, value_type: Option<&str>) {
         Ok(Some(_)) => parts.clients[id].reply.truncate(start),
         Ok(None) => {
             parts.waits.end(id);
-            if sender.is_tracked && call.has(Flags::READONLY) {
-                remember_keys(parts, id, call);
-            }
+            track_reads(parts, &sender, call);
             parts.clients[id].wake();
         }
         Err(error) => answer::end_wait(parts, id, Some(&error)),
