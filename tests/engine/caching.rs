@@ -128,3 +128,12 @@ fn a_cluster_of_one_refuses_what_a_cluster_would() {
     }
     assert_eq!(server.info("redis_mode"), "cluster");
 }
+
+#[test]
+fn a_read_makes_room_too() {
+    let mut server = Simulation::with(&[("maxmemory-policy", "volatile-random")]);
+    server.ask("SET v x EX 1000");
+    server.ask("CONFIG SET maxmemory 200000");
+    server.ask("SETBIT big 8000000 0");
+    assert_eq!(server.ask("EXISTS v"), ":0");
+}

@@ -50,3 +50,15 @@ fn a_paused_client_needs_no_turn_once_it_has_hung_up() {
     assert_eq!(server.ask_as(2, "BLPOP jobs 0"), "");
     assert_eq!(server.client(2).next, Next::Wait(None));
 }
+
+#[test]
+fn a_client_that_is_held_up_counts_as_blocked() {
+    let mut server = Simulation::new();
+    server.ask("CLIENT PAUSE 1000 WRITE");
+    assert_eq!(server.ask_as(2, "SET k 1"), "");
+    assert_eq!(server.info("blocked_clients"), "1");
+    assert!(server.ask("CLIENT LIST").contains("flags=b"));
+    server.ask("CLIENT UNPAUSE");
+    assert_eq!(server.receive(2), "+OK");
+    assert_eq!(server.info("blocked_clients"), "0");
+}

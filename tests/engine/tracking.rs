@@ -95,4 +95,7 @@ fn a_full_table_invalidates_what_it_forgets() {
         [server.info("tracking_total_keys"), server.info("tracking_total_items")],
         ["2", "2"]
     );
+    server.ask("CONFIG SET tracking-table-max-keys 1");
+    server.engine.maintain();
+    assert_eq!(server.receive(2).matches("invalidate").count(), 1);
 }

@@ -71,6 +71,8 @@ pub struct Client {
     /// Messages that it didn't ask for. They join its replies only between two commands.
     mail: Vec<u8>,
     pub claims: Claims,
+    /// Whether CLIENT PAUSE holds up its next command.
+    pub is_held: bool,
     pub buffers: Buffers,
     pub database: usize,
     pub has_logged_in: bool,

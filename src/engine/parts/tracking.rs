@@ -142,6 +142,10 @@ impl Tracking {
             readers.insert((id, serial));
             self.readings = self.readings + readers.len() - former_len;
         }
+        self.keep_to_limit(post);
+    }
+
+    pub fn keep_to_limit(&mut self, post: &mut Post) {
         let limit = post.config.tracking_max_keys;
         if (1..self.readers.len()).contains(&limit) {
             // Many go at once, since finding the first one takes longer each time.

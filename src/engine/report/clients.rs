@@ -41,7 +41,8 @@ pub fn report(parts: &Parts, report: &mut Report) {
     report.field("maxclients", parts.config.maxclients);
     report.field("client_recent_max_input_buffer", most(|client| client.buffers.input));
     report.field("client_recent_max_output_buffer", most(Client::unsent_bytes));
-    report.field("blocked_clients", parts.waits.len());
+    let held = parts.clients.ids(|_, client| client.is_held).len();
+    report.field("blocked_clients", parts.waits.len() + held);
     report.field("pubsub_clients", parts.channels.subscribers());
     report.field("watching_clients", parts.watchers.len());
     report.field("clients_in_timeout_table", all().filter(|&(id, _)| has_deadline(id)).count());
@@ -69,7 +70,7 @@ fn flags(parts: &Parts, id: ClientId) -> String {
         ('M', kind == Kind::Primary),
         ('P', kind == Kind::Subscriber),
         ('x', client.transaction.is_some()),
-        ('b', parts.waits.of(id).is_some()),
+        ('b', parts.waits.of(id).is_some() || client.is_held),
         ('t', tracker.is_some()),
         ('R', tracker.is_some_and(|it| it.has_lost_redirect)),
         ('B', tracker.is_some_and(|it| it.modes.contains(Modes::BCAST))),

@@ -6,6 +6,7 @@ use super::settle::{conclude, settle};
 use super::situation::{self, read_clock, tune};
 use crate::admission::Situation;
 use crate::engine::parts::Parts;
+use crate::engine::parts::tracking::Post;
 use crate::keyspace::Millis;
 
 /// Does a slice of it. Returns whether more is waiting.
@@ -23,6 +24,8 @@ pub fn maintain(parts: &mut Parts) -> bool {
         parts.stream.keep_alive(has_replicas, &parts.config, now);
         parts.replicas.drop_silent(&mut parts.clients, &parts.config, now);
     }
+    let Parts { tracking, clients, channels, config, .. } = parts;
+    tracking.keep_to_limit(&mut Post { clients, channels, config });
     let more_is_due = !parts.scripting.is_busy() && parts.keyspace.sweep();
     announce(parts, None);
     settle(parts, None);

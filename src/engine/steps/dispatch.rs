@@ -28,7 +28,7 @@ pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<()
         flags |= client.transaction.iter().map(|transaction| transaction.needs()).collect();
     }
     if parts.config.maxmemory_policy.is_some()
-        && flags.intersects(Flags::DENYOOM | Flags::RUNS_SCRIPT)
+        && flags.intersects(Flags::USES_DATA)
         && !sender.situation.contains(Situation::STRANGER)
     {
         make_room(parts);

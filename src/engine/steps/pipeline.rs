@@ -68,7 +68,8 @@ impl Request {
 #[inline]
 pub fn run(parts: &mut Parts, id: ClientId, input: &[u8]) -> Turn {
     let (now, start) = (read_clock(parts), parts.clock.next_lap());
-    parts.clients[id].active_at = now;
+    let client = &mut parts.clients[id];
+    (client.active_at, client.is_held) = (now, false);
     if !input.is_empty() {
         parts.replicas.hear_from(id, now);
     }
@@ -120,7 +121,7 @@ fn run_requests(parts: &mut Parts, sender: &mut Sender, input: &[u8], turn_ends:
                 None => dispatch_words(parts, sender, &words[request.words.clone()]),
             };
             if let Err(Postponed) = dispatched {
-                break 'turn postponement(parts);
+                break 'turn postponement(parts, id);
             }
             consumed = request.end;
         }
@@ -131,7 +132,7 @@ fn run_requests(parts: &mut Parts, sender: &mut Sender, input: &[u8], turn_ends:
             (Ok(Scanned::Incomplete), _) => return Turn { consumed, next: Next::MoreInput },
             (Ok(Scanned::Inline { len, words }), _) => match run_inline(parts, sender, &words) {
                 Ok(()) => consumed += len,
-                Err(Postponed) => break postponement(parts),
+                Err(Postponed) => break postponement(parts, id),
             },
             (Err(error), _) => {
                 parts.clients[id].close_with(&format_args!("ERR Protocol error: {error}"))
@@ -145,8 +146,9 @@ fn run_requests(parts: &mut Parts, sender: &mut Sender, input: &[u8], turn_ends:
 
 /// CLIENT PAUSE may last, and what a client that has left would pop after it would be lost.
 #[cold]
-fn postponement(parts: &Parts) -> Next {
-    if parts.pause.situation().is_empty() { Next::Paused } else { Next::Wait(None) }
+fn postponement(parts: &mut Parts, id: ClientId) -> Next {
+    parts.clients[id].is_held = !parts.pause.situation().is_empty();
+    if parts.clients[id].is_held { Next::Wait(None) } else { Next::Paused }
 }
 
 fn run_inline(parts: &mut Parts, sender: &mut Sender, words: &[Vec<u8>]) -> Result<(), Postponed> {

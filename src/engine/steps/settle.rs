@@ -96,7 +96,10 @@ fn retry(parts: &mut Parts, id: ClientId, value_type: Option<&str>) {
             track_reads(parts, &sender, call);
             parts.clients[id].wake();
         }
-        Err(error) => answer::end_wait(parts, id, Some(&error)),
+        Err(error) => {
+            parts.stats.commands[call.entry.index].failed += 1;
+            answer::end_wait(parts, id, Some(&error));
+        }
     }
     if sender.is_logged {
         claim(parts, id, call, start);
