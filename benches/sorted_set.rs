@@ -27,7 +27,9 @@ fn name(player: usize) -> [u8; 16] {
 fn board(len: usize) -> (SortedSet, Rng) {
     let (mut set, mut rng) = (SortedSet::default(), Rng::with_seed(1));
     for player in 0..len {
-        set.update(&Probe::new(&name(player)), Ties::ByMember, |_| Some(rng.u32(..SCORES).into()));
+        set.update(&Probe::new(&name(player)), Ties::ByMember, |_| {
+            Some(f64::from(rng.u32(..SCORES)).into())
+        });
     }
     (set, rng)
 }
@@ -59,7 +61,7 @@ fn increment(bencher: Bencher, len: usize) {
     let (mut set, mut rng) = board(len);
     bencher.bench_local(|| {
         let (name, points) = (name(rng.usize(..len)), f64::from(rng.u32(1..SCORES / 1000)));
-        set.update(&Probe::new(&name), Ties::ByMember, |old| Some(old? + points));
+        set.update(&Probe::new(&name), Ties::ByMember, |old| Some((old?.double + points).into()));
     });
 }
 

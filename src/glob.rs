@@ -39,6 +39,24 @@ pub fn literals_and_stars(mut pattern: &[u8]) -> (usize, usize) {
     }
 }
 
+/// The runs of bytes that a pattern spells out, which all that match it contain.
+pub fn literal_runs(mut pattern: &[u8]) -> Vec<Vec<u8>> {
+    let mut runs = vec![Vec::new()];
+    loop {
+        let (literal, rest) = match pattern {
+            [] => return runs,
+            [b'?' | b'*', rest @ ..] => (None, rest),
+            [b'[', b'^', class @ ..] | [b'[', class @ ..] => (None, match_class(class, 0).1),
+            [b'\\', literal, rest @ ..] | [literal, rest @ ..] => (Some(*literal), rest),
+        };
+        match (literal, runs.last_mut()) {
+            (Some(literal), Some(run)) => run.push(literal),
+            _ => runs.push(Vec::new()),
+        }
+        pattern = rest;
+    }
+}
+
 /// Takes at most the product of the two lengths, since only the latest `*` is ever retried.
 pub fn matches(mut pattern: &[u8], mut text: &[u8]) -> bool {
     let mut retry: Option<(&[u8], &[u8])> = None;

@@ -43,6 +43,10 @@ pub enum Scores {
     Tied,
     Fractional,
     Ascending,
+    /// Like snowflake ids.
+    Long,
+    /// Points that often tie, moves and milliseconds.
+    ThreeFields,
 }
 
 impl Scores {
@@ -51,6 +55,10 @@ impl Scores {
             Self::Spread => rng.u64(..TOP_SCORE).to_string(),
             Self::Tied => rng.u64(..1_000).to_string(),
             Self::Fractional => (rng.f64() * 1e6).to_string(),
+            Self::Long => rng.u64(1 << 61..1 << 62).to_string(),
+            Self::ThreeFields => {
+                format!("{}#{}#{}", rng.u64(..1_000), rng.u8(..), rng.u32(..600_000))
+            }
             Self::Ascending => (EPOCH + index as u64).to_string(),
         }
     }
@@ -81,6 +89,37 @@ impl Board {
 }
 
 #[derive(Clone, Copy, PartialEq)]
+pub enum SmallKey {
+    Profile,
+    Likes,
+    Session,
+}
+
+impl SmallKey {
+    fn write(self, n: usize, rng: &mut Rng) -> Batch {
+        let user = Names::Numbers.of(n);
+        match self {
+            Self::Profile => {
+                let fields =
+                    [("name", format!("Player {n}")), ("avatar", format!("/a/{user}.png"))];
+                command!("HSET", format!("user:{n}"), fields.to_vec(), "level", n % 100)
+            }
+            Self::Likes => {
+                let users = [(); 3].map(|()| Names::Numbers.of(rng.usize(..MILLION)));
+                command!("SADD", format!("likes:{n}"), users.to_vec())
+            }
+            Self::Session => command!(
+                "SET",
+                format!("session:{n}"),
+                format!("{:x}", rng.u128(..1 << 96)),
+                "EX",
+                86_400
+            ),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum Data {
     Empty,
     Board(Board),
@@ -97,6 +136,8 @@ pub enum Data {
     },
     /// `key:0` and so on, of one member each.
     Keys(usize),
+    /// As many keys, each made by the command for its number.
+    Small(usize, SmallKey),
 }
 
 impl Data {
@@ -109,6 +150,7 @@ impl Data {
                 Self::Follows { users: scale.of(users), each, among }
             }
             Self::Keys(count) => Self::Keys(scale.of(count)),
+            Self::Small(count, kind) => Self::Small(scale.of(count), kind),
         }
     }
 
@@ -118,7 +160,7 @@ impl Data {
             Self::Board(board) => board.size,
             Self::Days { days, size } => days * size,
             Self::Follows { users, each, .. } => users * each,
-            Self::Keys(count) => count,
+            Self::Keys(count) | Self::Small(count, _) => count,
         }
     }
 
@@ -137,6 +179,7 @@ impl Data {
                 });
                 command!("ZADD", format!("following:{user}"), pairs.collect_vec())
             })),
+            Self::Small(count, kind) => Box::new((0..count).map(move |n| kind.write(n, &mut rng))),
             Self::Keys(count) => {
                 Box::new((0..count).map(|n| command!("ZADD", format!("key:{n}"), n, "member")))
             }

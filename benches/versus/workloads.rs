@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::data::{BOARD, Board, Data, EPOCH, Names, Scores, TOP_SCORE};
+use crate::data::{BOARD, Board, Data, EPOCH, MILLION, Names, Scores, SmallKey, TOP_SCORE};
 use crate::wire::{Batch, command};
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Step {
         names.of(group * CONNECTIONS + self.connection)
     }
 
-    fn member(&mut self) -> String {
+    pub fn member(&mut self) -> String {
         let fraction = self.rng.f64();
         self.member_at(fraction)
     }
@@ -88,6 +88,8 @@ const TIMELINE: Data = Data::Board(Board { scores: Scores::Ascending, ..BOARD })
 const TWO_DAYS: Data = Data::Days { days: 2, size: 200_000 };
 pub const SETS_OF_50: Data = Data::Follows { users: 20_000, each: 50, among: 100_000 };
 pub const SETS_OF_500: Data = Data::Follows { users: 2_000, each: 500, among: 5_000 };
+pub const SETS_OF_3: Data = Data::Follows { users: MILLION, each: 3, among: MILLION };
+pub const PROFILES: Data = Data::Small(MILLION, SmallKey::Profile);
 
 pub const SCORE: Workload = read("score", PLAYERS, score);
 pub const RANK: Workload = read("rank", PLAYERS, rank);
@@ -130,6 +132,11 @@ pub const WORKLOADS: &[Workload] = &[
         vec![command!("ZINTER", 2, step.following(), step.following())]
     })
     .paced(2_048, 2),
+    write("follow and unfollow, 1M sets of 3", SETS_OF_3, follow_and_unfollow).paced(20_480, 8),
+    read("read one of 1M profiles", PROFILES, |step| {
+        let key = format!("user:{}", step.rng.usize(..step.data.members()));
+        vec![command!("HMGET", key, "name", "avatar")]
+    }),
     write("sliding-window limiter", Data::Empty, limit_rate).paced(20_480, 8),
     write("ZINTERSTORE of 2 x 200k", TWO_DAYS, |_| {
         vec![command!("ZINTERSTORE", "result", 2, "day:0", "day:1")]

@@ -19,6 +19,13 @@ pub enum Operation {
     Difference,
 }
 
+impl Operation {
+    /// How many of the inputs, from the first on, give the result its scores.
+    pub fn scoring_inputs(self, inputs: usize) -> usize {
+        if self == Self::Difference { 1 } else { inputs }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Aggregate {
     #[default]
@@ -144,7 +151,10 @@ fn filter_first<'a>(
                 run,
                 |(probe, _)| probe,
                 |&(probe, total), found| {
-                    kept.extend(keep(total, found, input.weight).map(|total| (probe, total)));
+                    kept.extend(
+                        keep(total, found.map(|it| it.double), input.weight)
+                            .map(|total| (probe, total)),
+                    );
                 },
             );
             run.clear();
@@ -158,7 +168,8 @@ fn filter_first<'a>(
 
 /// Narrows a result to those with these ascending ranks, without sorting it.
 pub fn keep_ranks<'a>(result: &mut Vec<Scored<'a>>, ranks: Range<usize>) {
-    let entry = |&(probe, score): &Scored<'a>| Entry { score, member: probe.member() };
+    let entry =
+        |&(probe, score): &Scored<'a>| Entry { score: score.into(), member: probe.member() };
     let order = |a: &Scored<'a>, b: &Scored<'a>| entry(a).order(&entry(b));
     let len = result.len();
     if ranks.len() == len {

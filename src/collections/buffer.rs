@@ -1,11 +1,10 @@
 //! Growable bytes in one allocation, which clones share until one of them writes.
 
-use std::iter;
 use std::ops::{Deref, DerefMut, Range};
 
 use triomphe::{Arc, HeaderSlice};
 
-use super::memory::allocation_size;
+use super::memory::{allocation_size, zeroed};
 
 /// The reference count and the length.
 const OVERHEAD: usize = 2 * size_of::<usize>();
@@ -19,6 +18,12 @@ pub struct Buffer(Arc<Storage>);
 impl Buffer {
     pub fn new(bytes: &[u8]) -> Self {
         Self(Arc::from_header_and_slice(bytes.len(), bytes))
+    }
+
+    /// With whatever room the allocation has to spare.
+    #[inline]
+    pub fn zeroed(len: usize) -> Self {
+        Self(zeroed(len, allocation_size(OVERHEAD + len) - OVERHEAD))
     }
 
     #[inline]
@@ -48,8 +53,8 @@ impl Buffer {
     }
 
     fn reallocate(&mut self, capacity: usize) {
-        let zeros = iter::repeat_n(0, allocation_size(OVERHEAD + capacity) - OVERHEAD);
-        let mut moved = Self(Arc::from_header_and_iter(self.len(), zeros));
+        let mut moved = Self::zeroed(capacity);
+        moved.unshared().header = self.len();
         moved.copy_from_slice(self);
         *self = moved;
     }

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Entry, Member};
+use super::score::compare_rests;
+use super::{Entry, Member, Score};
 
 /// Where an entry goes among those with the same score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,73 +17,98 @@ pub enum Ties {
 /// A point between two entries, in ascending order.
 #[derive(Clone, Copy, Debug)]
 pub struct Cut<'a> {
-    pub score: f64,
+    pub double: f64,
     pub among_equals: AmongEquals<'a>,
 }
 
+/// Where a cut lies among the entries with its double.
 #[derive(Clone, Copy, Debug)]
 pub enum AmongEquals<'a> {
     BeforeAll,
     Before(Member<'a>),
     After(Member<'a>),
+    BeforeRest(&'a [u8]),
+    AfterRest(&'a [u8]),
     AfterAll,
 }
 
 impl Ties {
-    /// The one rule that places an entry.
+    /// The one rule that places an entry. Scores have rests only where ties go by arrival.
     #[inline]
-    pub(super) fn cut_for(self, entry: Entry<'_>) -> Cut<'_> {
-        let among_equals = match self {
-            Self::ByMember => AmongEquals::After(entry.member),
-            Self::NewestLast => AmongEquals::AfterAll,
-            Self::NewestFirst => AmongEquals::BeforeAll,
-        };
-        Cut { score: entry.score, among_equals }
+    pub(super) fn cut_for(self, Entry { score, member }: Entry<'_>) -> Cut<'_> {
+        match self {
+            Self::ByMember => {
+                Cut { double: score.double, among_equals: AmongEquals::After(member) }
+            }
+            Self::NewestLast => Cut::beside(score, true),
+            Self::NewestFirst => Cut::beside(score, false),
+        }
     }
 }
 
 impl<'a> Cut<'a> {
-    /// Places the cut among entries that have its score. `compare_to` prepares for comparing each
-    /// of them to a member.
+    /// Before or after all entries with this score. Without a rest, that is all with its double.
     #[inline(always)]
-    pub fn break_tie<C: Fn(usize) -> Ordering>(
-        &self,
-        tied: Range<usize>,
-        compare_to: impl FnOnce(Member<'a>) -> C,
-    ) -> usize {
-        let (member, highest_before) = match self.among_equals {
-            AmongEquals::After(member) => (member, Ordering::Equal),
-            AmongEquals::Before(member) => (member, Ordering::Less),
-            AmongEquals::BeforeAll => return tied.start,
-            AmongEquals::AfterAll => return tied.end,
+    pub fn beside(Score { double, rest }: Score<'a>, is_after: bool) -> Self {
+        let among_equals = match (rest, is_after) {
+            ([], false) => AmongEquals::BeforeAll,
+            ([], true) => AmongEquals::AfterAll,
+            (rest, false) => AmongEquals::BeforeRest(rest),
+            (rest, true) => AmongEquals::AfterRest(rest),
         };
-        let compare = compare_to(member);
-        tied.start
-            + partition_point(
-                tied.len(),
-                #[inline(always)]
-                |at| compare(tied.start + at) <= highest_before,
-            )
+        Self { double, among_equals }
     }
 
-    /// Where the scores alone put the cut: among these entries, or at the start if there are none.
+    /// Places the cut among entries that have its double. `compare_to` prepares for comparing each
+    /// of them to a member.
+    #[inline(always)]
+    pub fn break_tie<'r, C: Fn(usize) -> Ordering>(
+        &self,
+        tied: Range<usize>,
+        rest_at: impl Fn(usize) -> &'r [u8],
+        compare_to: impl FnOnce(Member<'a>) -> C,
+    ) -> usize {
+        let is_after =
+            matches!(self.among_equals, AmongEquals::After(_) | AmongEquals::AfterRest(_));
+        let highest_before = if is_after { Ordering::Equal } else { Ordering::Less };
+        let before = match self.among_equals {
+            AmongEquals::BeforeAll => 0,
+            AmongEquals::AfterAll => tied.len(),
+            AmongEquals::BeforeRest(rest) | AmongEquals::AfterRest(rest) => {
+                partition_point(tied.len(), |at| {
+                    compare_rests(rest_at(tied.start + at), rest) <= highest_before
+                })
+            }
+            AmongEquals::Before(member) | AmongEquals::After(member) => {
+                let compare = compare_to(member);
+                partition_point(
+                    tied.len(),
+                    #[inline(always)]
+                    |at| compare(tied.start + at) <= highest_before,
+                )
+            }
+        };
+        tied.start + before
+    }
+
+    /// Where the doubles alone put the cut: among these entries, or at the start if there are none.
     #[inline(always)]
     pub fn narrow(
         &self,
         len: usize,
-        score_at: impl Fn(usize) -> f64,
+        double_at: impl Fn(usize) -> f64,
         count_below: impl Fn(f64) -> usize,
     ) -> Range<usize> {
-        // No score lies between this one and the next, so one comparison serves both kinds of cut.
+        // No double lies between this one and the next, so one comparison serves both kinds of cut.
         let limit = match self.among_equals {
-            AmongEquals::AfterAll if self.score == f64::INFINITY => return len..len,
-            AmongEquals::AfterAll => self.score.next_up(),
-            _ => self.score,
+            AmongEquals::AfterAll if self.double == f64::INFINITY => return len..len,
+            AmongEquals::AfterAll => self.double.next_up(),
+            _ => self.double,
         };
         let start = count_below(limit);
-        let has_member =
-            matches!(self.among_equals, AmongEquals::Before(_) | AmongEquals::After(_));
-        if !has_member || start == len || score_at(start) != limit {
+        let is_settled =
+            matches!(self.among_equals, AmongEquals::BeforeAll | AmongEquals::AfterAll);
+        if is_settled || start == len || double_at(start) != limit {
             return start..start;
         }
         start..if limit == f64::INFINITY { len } else { count_below(limit.next_up()) }

@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 
-use ordered_float::OrderedFloat;
-
-use super::Hash;
+use super::hex_id::{self, Spelling};
 use super::memory::prefetch;
+use super::{Hash, Score};
 use crate::integer::parse_integer;
 use crate::short;
 
@@ -16,6 +15,8 @@ pub enum Member<'a> {
     Integer(i64),
     /// Two pieces, since a block stores the prefix that its members share only once.
     Text { head: &'a [u8], tail: &'a [u8] },
+    /// The hexadecimal digits of these bytes.
+    Id(Spelling, &'a [u8]),
 }
 
 impl<'a> Member<'a> {
@@ -34,6 +35,7 @@ impl<'a> Member<'a> {
         match self {
             Self::Integer(integer) => itoa::Buffer::new().format(integer).len(),
             Self::Text { head, tail } => head.len() + tail.len(),
+            Self::Id(spelling, _) => spelling.text_len(),
         }
     }
 
@@ -44,7 +46,7 @@ impl<'a> Member<'a> {
     /// Calls `read` with the member in one piece.
     #[inline]
     pub fn with_bytes<R>(self, read: impl FnOnce(&[u8]) -> R) -> R {
-        let (mut digits, mut joined, long);
+        let (mut digits, mut joined, long, mut id);
         read(match self {
             Self::Integer(integer) => {
                 digits = itoa::Buffer::new();
@@ -60,15 +62,20 @@ impl<'a> Member<'a> {
                 long = [head, tail].concat();
                 &long
             }
+            Self::Id(spelling, bytes) => {
+                id = [0; _];
+                spelling.write(bytes, &mut id)
+            }
         })
     }
 
     /// Starts loading its bytes.
     #[inline]
     pub fn prefetch(self) {
-        if let Self::Text { head, tail } = self {
-            prefetch(head.as_ptr());
-            prefetch(tail.as_ptr());
+        match self {
+            Self::Text { head, tail } => [head, tail].iter().for_each(|it| prefetch(it.as_ptr())),
+            Self::Id(_, bytes) => prefetch(bytes.as_ptr()),
+            Self::Integer(_) => {}
         }
     }
 
@@ -85,7 +92,25 @@ impl<'a> Member<'a> {
             Self::Text { head: [b'-' | b'0'..=b'9', ..], .. } if self.len() <= 20 => {
                 self.with_bytes(parse_integer)
             }
-            Self::Text { .. } => None,
+            Self::Text { .. } | Self::Id(..) => None,
+        }
+    }
+
+    /// The bytes of the id that the member spells, in whichever form it was found.
+    #[inline]
+    pub(super) fn as_id<'b>(
+        self,
+        spelling: Spelling,
+        buffer: &'b mut [u8; hex_id::MAX_BYTES],
+    ) -> Option<&'b [u8]>
+    where
+        'a: 'b,
+    {
+        match self {
+            Self::Id(own, bytes) if own == spelling => Some(bytes),
+            Self::Integer(_) => None,
+            _ if self.len() != spelling.text_len() => None,
+            _ => self.with_bytes(|text| spelling.read(text, buffer)),
         }
     }
 
@@ -118,7 +143,10 @@ impl<'a> Member<'a> {
 
     #[inline(never)]
     fn compare_bytes(self, other: Self) -> Ordering {
-        self.with_bytes(|a| other.with_bytes(|b| short::compare(a, b)))
+        match (self, other) {
+            (Self::Id(own, a), Self::Id(spelling, b)) if own == spelling => short::compare(a, b),
+            _ => self.with_bytes(|a| other.with_bytes(|b| short::compare(a, b))),
+        }
     }
 }
 
@@ -202,10 +230,9 @@ impl<'a> From<Member<'a>> for Probe<'a> {
     }
 }
 
-/// A member and its score, which is never NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Entry<'a> {
-    pub score: f64,
+    pub score: Score<'a>,
     pub member: Member<'a>,
 }
 
@@ -213,6 +240,6 @@ impl Entry<'_> {
     /// By score, then by member.
     #[inline]
     pub fn order(&self, other: &Self) -> Ordering {
-        (OrderedFloat(self.score), self.member).cmp(&(OrderedFloat(other.score), other.member))
+        (self.score, self.member).cmp(&(other.score, other.member))
     }
 }

@@ -1,10 +1,36 @@
 //! What the collections assume about allocators and caches.
 
+use std::mem::MaybeUninit;
+
+use triomphe::{Arc, HeaderSlice, UniqueArc};
+
 /// Rounds up to a size that allocators hand out anyway: four sizes for each power of two.
 /// Asking for exactly that turns the allocator's padding into room to grow.
 pub fn allocation_size(bytes: usize) -> usize {
     let step = (bytes.next_power_of_two() / 8).clamp(16, 16 * 1024);
     bytes.next_multiple_of(step)
+}
+
+/// A header and this many zeros, in one allocation.
+#[inline]
+pub fn zeroed<H>(header: H, len: usize) -> Arc<HeaderSlice<H, [u8]>> {
+    let mut fresh = UniqueArc::from_header_and_uninit_slice(header, len);
+    fresh.slice.fill(MaybeUninit::new(0));
+    // SAFETY: every byte was just written. From an iterator, that takes five instructions a byte.
+    unsafe { fresh.assume_init_slice_with_header() }.shareable()
+}
+
+/// The items, after copying them if a clone shares them.
+#[inline]
+pub fn unshared<T: Clone>(items: &mut Arc<[T]>) -> &mut [T] {
+    #[cold]
+    fn copy<T: Clone>(items: &mut Arc<[T]>) {
+        *items = items.iter().cloned().collect();
+    }
+    if !items.is_unique() {
+        copy(items);
+    }
+    Arc::get_mut(items).expect("just made unique")
 }
 
 /// Asks the processor to start loading the cache line at `address`, which need not be valid.

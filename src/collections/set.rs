@@ -6,10 +6,10 @@
 use super::{Builder, Duplicate, Entry, Member, Probe, SortedSet, Ties};
 
 #[derive(Clone, Default)]
-pub struct Set(SortedSet);
+pub struct Set(pub(super) SortedSet);
 
 impl Set {
-    const SCORE: f64 = 1.0;
+    pub(super) const SCORE: f64 = 1.0;
 
     pub fn from_distinct<'a>(members: impl ExactSizeIterator<Item = Probe<'a>>) -> Self {
         Self(SortedSet::from_ordered(members.map(|probe| (probe, Self::SCORE))))
@@ -34,7 +34,7 @@ impl Set {
     #[inline]
     pub fn insert(&mut self, probe: &Probe) -> bool {
         let len = self.0.len();
-        self.0.update(probe, Ties::NewestLast, |_| Some(Self::SCORE));
+        self.0.update(probe, Ties::NewestLast, |_| Some(Self::SCORE.into()));
         self.0.len() > len
     }
 
@@ -57,7 +57,7 @@ impl Default for SetBuilder {
 impl SetBuilder {
     #[inline]
     pub fn push(&mut self, member: Member) {
-        self.0.push(Entry { score: Set::SCORE, member });
+        self.0.push(Entry { score: Set::SCORE.into(), member });
     }
 
     pub fn finish(self) -> Result<Set, Duplicate> {

@@ -3,6 +3,7 @@
 use super::absent;
 use super::stream::StreamError;
 use crate::collections::hyper_log_log::Invalid;
+use crate::collections::{Inexact, Unfit};
 use crate::glob;
 use crate::keyspace::{BoardError, WrongType};
 use crate::rdb::PayloadError;
@@ -92,6 +93,14 @@ pub enum Error {
     // Boards and members' deadlines.
     #[error("ERR {0}")]
     Board(#[from] BoardError),
+    #[error("ERR the score {0}")]
+    Inexact(#[from] Inexact),
+    #[error("ERR the score of '{}' {}", quoted(&.0.member), .0.cause)]
+    Unfit(Box<Unfit>),
+    #[error("ERR with exact scores, a weight must be a whole number that fits in 64 bits")]
+    InexactWeight,
+    #[error("ERR these boards can't be combined: their fields differ in direction")]
+    UnlikeFields,
     #[error(
         "ERR this key is a board: its equal scores are in order of arrival, so it has no lexical ranges"
     )]

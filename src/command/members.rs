@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use super::{Args, Error, Result};
 use crate::collections::algebra::Input;
-use crate::collections::{Direction, Entry, Member, SortedSet};
+use crate::collections::{Direction, Entry, Member, Score, SortedSet};
 use crate::resp::Reply;
 
 /// Repeats are the one way for a short request on a small key to demand a huge reply.
@@ -23,6 +23,21 @@ pub fn write_member(reply: &mut Reply, member: Member) {
     match member {
         Member::Integer(integer) => reply.bulk_integer(integer),
         Member::Text { head, tail } => reply.bulk_joined(head, tail),
+        Member::Id(..) => write_id(reply, member),
+    }
+}
+
+#[inline(never)]
+fn write_id(reply: &mut Reply, id: Member) {
+    id.with_bytes(|text| reply.bulk(text));
+}
+
+/// Of an exact score this is the first field, since stock clients parse a number.
+#[inline(always)]
+pub fn write_score(reply: &mut Reply, score: Score) {
+    match score.long_field() {
+        None => reply.double(score.double),
+        Some(first) => reply.whole_double(first),
     }
 }
 
@@ -49,7 +64,7 @@ fn write_entry(reply: &mut Reply, entry: Entry, with_score: bool) {
     }
     write_member(reply, entry.member);
     if with_score {
-        reply.double(entry.score);
+        write_score(reply, entry.score);
     }
 }
 
@@ -108,14 +123,14 @@ fn write_long_entry(
     head: &[u8],
     set: &SortedSet,
     rank: usize,
-    score: Option<f64>,
+    score: Option<Score>,
 ) {
     score.inspect(|_| reply.pair());
     reply.stream_bulk(head, set, SortedSet::heap_bytes, move |set| match set.at(rank).member {
         Member::Text { tail, .. } => tail,
-        Member::Integer(_) => unreachable!("an integer is short"),
+        Member::Integer(_) | Member::Id(..) => unreachable!("those are short"),
     });
-    score.inspect(|&score| reply.double(score));
+    score.inspect(|&score| write_score(reply, score));
 }
 
 /// Refuses set algebra that names large sets over and over.

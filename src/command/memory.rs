@@ -5,6 +5,9 @@ use crate::resp::Reply;
 
 pub const GROUP: Group = Group::new("server", "Server");
 
+/// A key's share of its database's index, free slots included.
+const SLOT_BYTES: usize = 16;
+
 family! {
     Memory GROUP;
     Usage(Usage<'a>) {
@@ -28,7 +31,7 @@ impl<'a> Usage<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        let bytes = keyspace.record(self.0).map(|record| size_of_val(record) + record.heap_bytes());
+        let bytes = keyspace.record(self.0).map(|record| SLOT_BYTES + record.size());
         reply.optional(bytes, Reply::count);
         Ok(())
     }

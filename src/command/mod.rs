@@ -64,6 +64,12 @@ pub enum Effect {
     Several(Vec<Vec<Vec<u8>>>),
     /// The value that this key ends up with.
     ValueOf(Vec<u8>),
+    /// The first fields that members of an exact board end up with, each with the member's place
+    /// among the command's words. If there are more fields, zsetd runs the command itself instead.
+    Rescored {
+        firsts: Vec<(i64, usize)>,
+        has_more_fields: bool,
+    },
 }
 
 impl Effect {

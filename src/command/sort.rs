@@ -195,7 +195,7 @@ fn rows_of(keyspace: &mut Keyspace, key: Arg) -> Result<(Vec<Row>, bool)> {
         number: 0.0,
         text: ByteString::default(),
     };
-    Ok(match keyspace.record(key).map(|record| &record.value) {
+    Ok(match keyspace.value(key) {
         None => (Vec::new(), false),
         Some(Value::List(list)) => (list.iter().map(row).collect(), false),
         Some(value) => (
@@ -213,7 +213,7 @@ fn look_up(keyspace: &mut Keyspace, pattern: Arg, element: &ByteString) -> ByteS
     let after = &pattern[star + 1..];
     let arrow = memchr::memmem::find(after, b"->").filter(|at| at + 2 < after.len());
     let key = [&pattern[..star], element, &after[..arrow.unwrap_or(after.len())]].concat();
-    match (keyspace.record(&key).map(|record| &record.value), arrow) {
+    match (keyspace.value(&key), arrow) {
         (Some(Value::String(string)), None) => string.clone(),
         (Some(Value::Hash(hash)), Some(at)) => {
             hash.get(&after[at + 2..]).map(ByteString::new).unwrap_or_default()

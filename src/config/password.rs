@@ -78,7 +78,8 @@ impl Kind for DefaultUser {
                     passwords.get_or_insert_default().push(digest(text.as_bytes()))
                 }
                 (_, Some(("#", hex))) => passwords.get_or_insert_default().push(
-                    hex::FromHex::from_hex(hex).map_err(|_| must_be("a SHA-256 in hex after #"))?,
+                    const_hex::FromHex::from_hex(hex)
+                        .map_err(|_| must_be("a SHA-256 in hex after #"))?,
                 ),
                 ("nopass", _) => passwords = Some(Vec::new()),
                 ("resetpass", _) => passwords = None,
@@ -105,7 +106,7 @@ impl Kind for DefaultUser {
 
     fn show(&self, passwords: &Self::Value) -> Vec<String> {
         let Some(passwords) = passwords else { return Vec::new() };
-        let passwords = passwords.iter().map(|digest| format!("#{}", hex::encode(digest)));
+        let passwords = passwords.iter().map(|digest| format!("#{}", const_hex::encode(digest)));
         let passwords = passwords.pad_using(1, |_| "nopass".to_owned()).join(" ");
         format!("default on {passwords} ~* &* +@all").split(' ').map(str::to_owned).collect()
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Cause;
 use super::kind::{Choice, Integer, Kind, Size, must_be};
 use crate::integer::parse_integer;
-use crate::keyspace::Definition;
+use crate::keyspace::{Definition, Grammar};
 
 fn records<const WORDS: usize>(words: &[String], of: &str) -> Result<Vec<[String; WORDS]>, Cause> {
     match words.as_chunks() {
@@ -201,11 +201,11 @@ impl Kind for Definitions {
     const TAKES_SEVERAL: bool = true;
 
     fn describe(&self) -> String {
-        "pattern HIGH or LOW [CAP n] ...".to_owned()
+        "pattern HIGH or LOW [EXACT] [THEN HIGH or LOW]... [CAP n] ...".to_owned()
     }
 
     fn parse(&self, words: &[String]) -> Result<Self::Value, Cause> {
-        Ok(Definition::parse_all(words)?)
+        Ok(Definition::parse_all(words, Grammar::Current)?)
     }
 
     fn show(&self, definitions: &Self::Value) -> Vec<String> {

@@ -1,191 +1,110 @@
 //! Boards: the sorted sets whose keys match a pattern, and whose ties go by arrival.
 
-use std::cmp::Reverse;
-use std::mem;
+use std::cell::{OnceCell, RefCell};
 
-use super::{Change, Keyspace, Millis, Value};
-use crate::collections::{Direction, Ties};
-use crate::glob;
-use crate::integer::parse_integer;
+use super::shortlist::Shortlist;
+use super::{Board, BoardError, Collection, Definition, Value};
+use crate::collections::SortedSet;
+use crate::{glob, short};
 
-/// Every write to a sorted set may try each pattern.
-const MAX_DEFINITIONS: usize = 1000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Board {
-    /// The direction in which the best member comes first.
-    pub best_first: Direction,
-    pub cap: Option<usize>,
-}
-
-impl Board {
-    pub const DIRECTIONS: [(&str, Direction); 2] =
-        [("HIGH", Direction::Descending), ("LOW", Direction::Ascending)];
-
-    pub fn direction_name(self) -> &'static str {
-        Self::DIRECTIONS[usize::from(self.best_first == Direction::Ascending)].0
-    }
-
-    /// On a board, the newest is the worst of its score.
-    #[inline]
-    pub fn ties(board: Option<Self>) -> Ties {
-        match board.map(|board| board.best_first) {
-            None => Ties::ByMember,
-            Some(Direction::Ascending) => Ties::NewestLast,
-            Some(Direction::Descending) => Ties::NewestFirst,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BoardError {
-    #[error("syntax error: a board is a pattern, HIGH or LOW, and perhaps CAP n")]
-    Syntax,
-    #[error("CAP should be an integer greater than 0")]
-    Cap,
-    #[error(transparent)]
-    Pattern(#[from] glob::TooLong),
-    #[error(
-        "there may be at most {MAX_DEFINITIONS} board definitions; one pattern can serve many keys"
-    )]
-    TooMany,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Definition {
-    pub pattern: Box<[u8]>,
-    pub board: Board,
-}
-
-impl Definition {
-    /// Parses any number of `pattern HIGH|LOW [CAP n]`.
-    pub fn parse_all(words: &[impl AsRef<[u8]>]) -> Result<Vec<Self>, BoardError> {
-        let direction = |word: &[u8]| {
-            let named = |(name, _): &(&str, _)| word.eq_ignore_ascii_case(name.as_bytes());
-            Board::DIRECTIONS.into_iter().find(named).map(|(_, direction)| direction)
-        };
-        let words: Vec<&[u8]> = words.iter().map(AsRef::as_ref).collect();
-        let (mut rest, mut definitions) = (&words[..], Vec::new());
-        while let [pattern, best, after @ ..] = rest {
-            let mut board =
-                Board { best_first: direction(best).ok_or(BoardError::Syntax)?, cap: None };
-            rest = after;
-            if let [keyword, cap, after @ ..] = rest
-                && keyword.eq_ignore_ascii_case(b"CAP")
-                && direction(cap).is_none()
-            {
-                let cap = parse_integer(cap).filter(|&cap| cap > 0).ok_or(BoardError::Cap)?;
-                (board.cap, rest) = (Some(cap as usize), after);
-            }
-            definitions.push(Self { pattern: glob::checked(pattern)?.into(), board });
-        }
-        match (rest, definitions.len()) {
-            ([], ..=MAX_DEFINITIONS) => Ok(definitions),
-            ([], _) => Err(BoardError::TooMany),
-            _ => Err(BoardError::Syntax),
-        }
-    }
-
-    /// What [`Self::parse_all`] reads.
-    pub fn words(&self) -> impl Iterator<Item = Vec<u8>> + use<> {
-        let cap = self.board.cap.into_iter().flat_map(|cap| ["CAP".into(), cap.to_string().into()]);
-        [self.pattern.to_vec(), self.board.direction_name().into()].into_iter().chain(cap)
-    }
-
-    /// The more a pattern spells out, the earlier it comes. The order of defining plays no part.
-    fn precedence(&self) -> impl Ord + use<'_> {
-        let (literals, stars) = glob::literals_and_stars(&self.pattern);
-        (Reverse(literals), stars, &self.pattern)
-    }
-}
+/// Up to this many patterns, trying each is quicker than making a shortlist.
+const FEW: usize = 4;
+/// A longer key is not worth a copy.
+const MAX_REMEMBERED_LEN: usize = 256;
 
 /// The definitions, which hold in every database. The first that matches a key is its own.
+///
+/// A sorted set's scores are always of the kind that its key's definition says.
 #[derive(Clone, Default)]
-pub struct Boards(Vec<Definition>);
+pub struct Boards {
+    definitions: Vec<Definition>,
+    has_exact: bool,
+    shortlist: OnceCell<Shortlist>,
+    /// The last key that needed the shortlist, and its definition. The next is often the same.
+    latest: RefCell<Option<(Vec<u8>, Option<usize>)>>,
+}
 
 impl Boards {
     pub fn new(mut definitions: Vec<Definition>) -> Self {
-        definitions.sort_by(|a, b| a.precedence().cmp(&b.precedence()));
+        definitions.sort_by_cached_key(Definition::precedence);
         definitions.dedup_by(|a, b| a.pattern == b.pattern);
-        Self(definitions)
+        let has_exact = definitions.iter().any(|it| it.board.kind.is_exact());
+        Self { definitions, has_exact, ..Self::default() }
     }
 
     pub fn definitions(&self) -> &[Definition] {
-        &self.0
+        &self.definitions
+    }
+
+    #[inline]
+    pub fn has_exact(&self) -> bool {
+        self.has_exact
     }
 
     #[inline]
     pub fn of(&self, key: &[u8]) -> Option<Board> {
-        self.0.iter().find(|it| glob::matches(&it.pattern, key)).map(|it| it.board)
+        self.governing(key).map(|definition| definition.board)
+    }
+
+    #[inline]
+    pub fn is_exact(&self, key: &[u8]) -> bool {
+        self.has_exact && Board::kind(self.of(key)).is_exact()
+    }
+
+    #[inline]
+    pub fn governing(&self, key: &[u8]) -> Option<&Definition> {
+        match self.definitions.len() {
+            ..=FEW => self.definitions.iter().find(|it| glob::matches(&it.pattern, key)),
+            _ => self.search(key).map(|at| &self.definitions[at]),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, key: &[u8]) -> Option<usize> {
+        let mut latest = self.latest.borrow_mut();
+        if let Some((_, found)) = latest.as_ref().filter(|(known, _)| short::equal(known, key)) {
+            return *found;
+        }
+        let patterns = self.definitions.iter().map(|it| &*it.pattern);
+        let shortlist = self.shortlist.get_or_init(|| Shortlist::new(patterns));
+        let found = shortlist.first(key, |at| glob::matches(&self.definitions[at].pattern, key));
+        if key.len() <= MAX_REMEMBERED_LEN {
+            let latest = latest.get_or_insert_default();
+            key.clone_into(&mut latest.0);
+            latest.1 = found;
+        }
+        found
     }
 
     pub fn definition_of(&self, pattern: &[u8]) -> Option<&Definition> {
-        self.0.iter().find(|it| *it.pattern == *pattern)
+        self.definitions.iter().find(|it| *it.pattern == *pattern)
     }
 
-    fn without(&self, pattern: &[u8]) -> Vec<Definition> {
-        self.0.iter().filter(|it| *it.pattern != *pattern).cloned().collect()
-    }
-}
-
-impl Keyspace {
-    #[inline]
-    pub fn boards(&self) -> &Boards {
-        &self.boards
+    /// The same definitions, but with this board for a pattern, or with none.
+    pub(super) fn with(&self, pattern: &[u8], board: Option<Board>) -> Result<Self, BoardError> {
+        let others = self.definitions.iter().filter(|it| *it.pattern != *pattern).cloned();
+        let own = board.map(|board| Definition { pattern: pattern.into(), board });
+        Definition::limited(others.chain(own).collect()).map(Self::new)
     }
 
-    /// Returns whether that changed anything.
-    pub fn define_board(&mut self, definition: Definition) -> Result<bool, BoardError> {
-        if self.boards.0.contains(&definition) {
-            return Ok(false);
-        }
-        let mut definitions = self.boards.without(&definition.pattern);
-        if definitions.len() >= MAX_DEFINITIONS {
-            return Err(BoardError::TooMany);
-        }
-        definitions.push(definition);
-        self.set_boards(Boards::new(definitions));
-        Ok(true)
-    }
-
-    /// Returns whether the pattern was defined. Keys that are no longer boards get their ties in
-    /// byte order again, which takes a walk over all keys.
-    pub fn drop_board(&mut self, pattern: &[u8]) -> bool {
-        let others = self.boards.without(pattern);
-        if others.len() == self.boards.0.len() {
-            return false;
-        }
-        self.set_boards(Boards(others));
-        for database in &mut self.databases {
-            let keys = database.records().iter().map(|record| &record.key);
-            let freed =
-                keys.filter(|key| glob::matches(pattern, key) && self.boards.of(key).is_none());
-            for key in freed.cloned().collect::<Vec<_>>() {
-                let place = database.find(&key).expect("it was just listed");
-                database.edit(place, Value::order_ties_by_member);
-            }
-        }
-        true
-    }
-
-    /// The caller sees to the order of the keys that are no longer boards.
-    pub fn set_boards(&mut self, boards: Boards) {
-        let former = mem::replace(&mut self.boards, boards);
-        self.feed.changes.push(Change::Redefined { former });
-        self.changes += 1;
-    }
-
-    /// Stores a value that comes from the key `source`, whose order of ties only a board may keep.
-    pub fn store_from(
-        &mut self,
-        source: &[u8],
+    /// The value as `key` must hold it, given the board that it comes from, if any. Only a board may
+    /// keep ties in order of arrival.
+    pub fn fit(
+        &self,
         key: &[u8],
         mut value: Value,
-        deadline: Option<Millis>,
-    ) {
-        if self.boards.of(source).is_some() && self.boards.of(key).is_none() {
-            value.order_ties_by_member();
+        from: Option<Board>,
+    ) -> Result<Value, BoardError> {
+        let Ok(set) = SortedSet::of(&value) else { return Ok(value) };
+        let to = self.of(key);
+        let kind = Board::kind(to);
+        let is_known = kind.is_exact() && kind == Board::kind(from);
+        let differs =
+            !is_known && set.differs_from(kind).map_err(|it| BoardError::unfit(key, it))?;
+        let is_freed = to.is_none() && (from.is_some() || differs);
+        if differs || is_freed {
+            value.rebuild(kind, is_freed);
         }
-        self.store(key, value, deadline);
+        Ok(value)
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::{Deref, Range};
 
 use super::{Board, Expiry, Keyspace, Millis, Reason, Value, WrongType};
-use crate::collections::{Direction, Probe, SortedSet, Ties};
+use crate::collections::{Direction, Probe, Score, SortedSet, Ties};
 
 /// A sorted set that a command is changing.
 pub struct Draft<'a> {
@@ -26,9 +26,14 @@ impl Deref for Draft<'_> {
 }
 
 impl Draft<'_> {
-    /// Shows `decide` the member's score, if it has one, and stores the score that it returns.
+    /// Shows `decide` the member's score, if it has one, and stores the score that it returns, which
+    /// must be of the key's kind.
     #[inline]
-    pub fn update(&mut self, member: &Probe, decide: impl FnOnce(Option<f64>) -> Option<f64>) {
+    pub fn update<'s>(
+        &mut self,
+        member: &Probe,
+        decide: impl FnOnce(Option<Score>) -> Option<Score<'s>>,
+    ) {
         self.members.update(member, self.ties, decide);
     }
 
@@ -52,7 +57,7 @@ impl Draft<'_> {
     }
 
     pub fn deadline(&self, member: &Probe) -> Option<Millis> {
-        self.deadlines.as_ref()?.score(member).map(|deadline| deadline as Millis)
+        self.deadlines.as_ref()?.score(member).map(|deadline| deadline.double as Millis)
     }
 
     /// The member must be there.
@@ -60,17 +65,18 @@ impl Draft<'_> {
     pub fn set_deadline(&mut self, member: &Probe, deadline: Option<Millis>) {
         if let Some(deadline) = deadline {
             let deadlines = self.deadlines.get_or_insert_default();
-            deadlines.update(member, Ties::NewestLast, |_| Some(deadline as f64));
+            deadlines.update(member, Ties::NewestLast, |_| Some((deadline as f64).into()));
         } else if let Some(deadlines) = self.deadlines {
             deadlines.remove(member);
         }
     }
 
-    /// Returns whether the set was over its cap.
-    fn trim(&mut self, Board { best_first, cap }: Board) -> bool {
-        let cap = cap.filter(|&cap| cap < self.len());
-        cap.map(|cap| self.remove_range(best_first.ascending_ranks(cap..self.len(), self.len())))
-            .is_some()
+    /// Returns by how many members the set was over its cap.
+    fn trim(&mut self, Board { best_first, cap, .. }: Board) -> usize {
+        let len = self.len();
+        let Some(cap) = cap.filter(|&cap| cap < len) else { return 0 };
+        self.remove_range(best_first.ascending_ranks(cap..len, len));
+        len - cap
     }
 }
 
@@ -82,27 +88,40 @@ impl Keyspace {
         key: &[u8],
         edit: impl FnOnce(&mut Draft) -> Result<bool, E>,
     ) -> Result<(), E> {
-        let board = self.boards.of(key);
+        self.update_board(key, self.boards.of(key), edit)
+    }
+
+    /// The same, for a caller that has looked up the key's board.
+    #[inline]
+    pub fn update_board<E: From<WrongType>>(
+        &mut self,
+        key: &[u8],
+        board: Option<Board>,
+        edit: impl FnOnce(&mut Draft) -> Result<bool, E>,
+    ) -> Result<(), E> {
         // A replay is told what the cap dropped.
         let capped = board.filter(|_| self.expiry == Expiry::Removes);
         // Redis would find other members at a board's ranks.
         let is_heard = || self.feed.interest.removals || !self.feed.interest.events.is_empty();
         let named = (board.is_some() && is_heard()).then(Vec::new);
-        let (mut by_rank, mut by_cap, mut husk) = (None, None, None);
+        let (mut by_rank, mut by_cap, mut husk, mut dropped) = (None, None, None, 0);
         self.update_value::<SortedSet, E>(key, |value: &mut Value| {
             value.edit_sorted(|members, deadlines| {
                 let ties = Board::ties(board);
                 let mut draft = Draft { members, deadlines, ties, named, husk: None };
-                let mut changed = edit(&mut draft)?;
+                let changed = edit(&mut draft)?;
                 by_rank = draft.named.as_mut().map(std::mem::take);
-                changed |= capped.is_some_and(|board| draft.trim(board));
+                dropped = capped.map_or(0, |board| draft.trim(board));
                 (by_cap, husk) = (draft.named, draft.husk);
-                Ok(changed)
+                Ok(changed || dropped > 0)
             })?
         })?;
-        for (reason, members) in [(Reason::Rank, by_rank), (Reason::Cap, by_cap)] {
-            if let Some(members) = members.filter(|members| !members.is_empty()) {
-                self.feed.note_removal(self.selected, key, members, reason);
+        self.counters.capped_members += dropped as u64;
+        if let (Some(by_rank), Some(by_cap)) = (by_rank, by_cap) {
+            for (reason, members) in [(Reason::Rank, by_rank), (Reason::Cap, by_cap)] {
+                if !members.is_empty() {
+                    self.feed.note_removal(self.selected, key, members, reason);
+                }
             }
         }
         husk.into_iter().for_each(|husk| self.free(husk.into()));

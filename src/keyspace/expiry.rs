@@ -1,10 +1,10 @@
 //! Removing what has expired: when its key is next used, or else in the background.
 
+use std::convert::Infallible;
 use std::mem;
 
+use super::records::Spot;
 use super::{Event, Keyspace, Millis, Reason, Record};
-use crate::collections::Place;
-use crate::short;
 
 /// About half a millisecond of looking for expired keys, in records examined.
 const SWEEP_EFFORT: usize = 40_000;
@@ -48,7 +48,7 @@ impl Keyspace {
 
     /// A deadline that has come deletes the key.
     pub fn set_deadline(&mut self, key: &[u8], deadline: Option<Millis>) {
-        let Some(place) = self.find(key) else {
+        let Some(Spot { place, .. }) = self.find(key) else {
             return;
         };
         if deadline.is_some_and(|deadline| self.has_come(deadline)) {
@@ -57,73 +57,69 @@ impl Keyspace {
         }
         self.note_change(key, if deadline.is_some() { Event::EXPIRE } else { Event::PERSIST });
         self.touch(place, true);
-        self.database_mut().set_deadline(place, key, deadline);
+        self.database_mut().set_deadline(place, deadline);
     }
 
     /// Finds a key, after removing whatever of it has expired.
     #[inline(always)]
-    pub(super) fn find(&mut self, key: &[u8]) -> Option<Place> {
-        let records = self.database().records();
-        let record = match records.get_stale(self.latest) {
-            Some(record) if short::equal(&record.key, key) => record,
-            _ => {
-                self.latest = self.database().find(key)?;
-                self.database().records().get(self.latest)
-            }
-        };
-        if record.next_deadline() < self.horizon() {
+    pub(super) fn find(&mut self, key: &[u8]) -> Option<Spot> {
+        let horizon = self.horizon();
+        let (spot, record) = self.database_mut().spot(key)?;
+        if record.next_deadline() < horizon {
             return match self.expiry {
-                Expiry::Hides => self.hide(self.latest, key),
-                _ => self.expire(self.latest, key, &mut { usize::MAX }),
+                Expiry::Hides => self.hide(spot, key),
+                _ => self.expire(spot, key, &mut { usize::MAX }),
             };
         }
-        Some(self.latest)
+        Some(spot)
     }
 
     /// What a read sees of the record that [`Self::find`] has found.
     #[inline(always)]
-    pub(super) fn visible(&self, place: Place) -> Option<&Record> {
-        let record = self.database().records().get(place);
+    pub(super) fn visible<'a>(&'a self, record: Record<'a>) -> Option<Record<'a>> {
         let is_whole = self.expiry != Expiry::Hides || record.next_deadline() >= self.now;
         if is_whole { Some(record) } else { self.view_of(record) }
     }
 
     #[cold]
-    fn view_of(&self, record: &Record) -> Option<&Record> {
-        let view = self.views.get(&(self.selected, record.key[..].into()));
-        view.filter(|_| !record.has_expired(self.now))
+    fn view_of(&self, record: Record) -> Option<Record<'_>> {
+        let view = self.views.get(&(self.selected, record.key().into()));
+        view.filter(|_| !record.has_expired(self.now)).map(Record::Whole)
     }
 
     /// Like [`Self::expire`], but takes the expired members out of a copy.
     #[cold]
-    fn hide(&mut self, place: Place, key: &[u8]) -> Option<Place> {
-        let record = self.databases[self.selected].records().get(place);
+    fn hide(&mut self, spot: Spot, key: &[u8]) -> Option<Spot> {
+        let record = self.databases[self.selected].records().at_spot(spot);
         if record.has_expired(self.now) {
             return None;
         }
-        let view = self.views.entry((self.selected, key.into())).or_insert_with(|| record.clone());
+        let view =
+            self.views.entry((self.selected, key.into())).or_insert_with(|| record.to_whole());
         view.value.take_expired(self.now, usize::MAX);
-        Some(place)
+        Some(spot)
     }
 
-    /// Returns the place if the key is still there.
+    /// Returns the spot if the key is still there.
     #[cold]
-    fn expire(&mut self, place: Place, key: &[u8], members_left: &mut usize) -> Option<Place> {
+    fn expire(&mut self, spot: Spot, key: &[u8], members_left: &mut usize) -> Option<Spot> {
         let (now, mut members) = (self.now, Vec::new());
-        let is_whole = self.database().records().get(place).has_expired(now);
+        let is_whole = self.database().records().at_spot(spot).has_expired(now);
         if is_whole {
-            self.discard(place);
+            self.discard(spot.place);
             self.counters.expired += 1;
         } else if *members_left > 0 {
-            members =
-                self.database_mut().edit(place, |value| value.take_expired(now, *members_left));
+            let Ok(_) = self.database_mut().edit(spot, key, |value| {
+                members = value.take_expired(now, *members_left);
+                Ok::<_, Infallible>(true)
+            });
             *members_left -= members.len();
             self.counters.expired_members += members.len() as u64;
         }
         if is_whole || !members.is_empty() {
             self.feed.note_removal(self.selected, key, members, Reason::Expiry);
         }
-        (!is_whole).then_some(place)
+        (!is_whole).then_some(spot)
     }
 
     /// Frees a slice of what has expired. Returns whether more may be due.
@@ -134,8 +130,8 @@ impl Keyspace {
         let (mut effort, mut members_left) = (SWEEP_EFFORT, SWEEP_MEMBERS);
         for database in 0..self.in_use {
             for key in self.databases[database].due_keys(self.now, &mut effort) {
-                let place = self.databases[database].find(&key).expect("it was just listed");
-                let left = self.within(database, |it| it.expire(place, &key, &mut members_left));
+                let (spot, _) = self.databases[database].spot(&key).expect("it was just listed");
+                let left = self.within(database, |it| it.expire(spot, &key, &mut members_left));
                 self.counters.swept += u64::from(left.is_none());
             }
         }

@@ -1,7 +1,7 @@
 //! The one way in which the keyspace tells others what has changed.
 
-use super::{Boards, Classes, Collection, Database, Event, Keyspace};
-use crate::collections::{SmallBytes, SortedSet};
+use super::{Boards, Classes, Database, Event, Keyspace};
+use crate::collections::SmallBytes;
 
 /// A key, with its database.
 pub type FullKey = (usize, Box<[u8]>);
@@ -32,7 +32,7 @@ pub enum Change {
     },
     Swapped([usize; 2]),
     Redefined {
-        former: Boards,
+        former: Box<Boards>,
     },
 }
 
@@ -60,18 +60,18 @@ impl Change {
 
     /// `now` is the keyspace right after the change.
     pub fn affects(&self, at: usize, key: &[u8], now: &Keyspace) -> bool {
-        let value_in = |database: usize| now.databases[database].peek(key);
+        let record_in = |database: usize| now.databases[database].records().get(key);
         match self {
             Self::Key { .. } | Self::Removed { .. } => self.key() == Some((at, key)),
             Self::Told { .. } => false,
             Self::Replaced { database, former } => {
-                *database == at && former.peek(key).or(value_in(at)).is_some()
+                *database == at && former.records().get(key).or(record_in(at)).is_some()
             }
             Self::Swapped(pair) => {
-                pair.contains(&at) && pair.iter().any(|&either| value_in(either).is_some())
+                pair.contains(&at) && pair.iter().any(|&either| record_in(either).is_some())
             }
             Self::Redefined { former } => {
-                value_in(at).is_some_and(|value| SortedSet::of(value).is_ok())
+                record_in(at).is_some_and(|record| record.type_name() == "zset")
                     && former.of(key) != now.boards.of(key)
             }
         }

@@ -3,24 +3,39 @@
 
 mod boards;
 mod database;
+mod definition;
 mod draft;
 mod event;
 mod expiry;
 mod feed;
 mod last_use;
+mod page;
+mod record;
+mod records;
+mod redefinition;
+mod shelves;
+mod shortlist;
+#[cfg(test)]
+mod tests;
 mod timed;
 mod value;
+mod warm;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::{iter, mem};
 
-pub use boards::{Board, BoardError, Boards, Definition};
-pub use database::{Database, Record};
+pub use boards::Boards;
+pub use database::Database;
+pub use definition::{Board, BoardError, Definition, Grammar};
 pub use draft::Draft;
 pub use event::{Classes, Event};
 pub use expiry::Expiry;
 pub use feed::{Change, Feed, FullKey, Interest, Reason};
 pub use last_use::{LastUse, Wear};
+pub use record::{Record, Whole};
+use records::Spot;
+pub use redefinition::{define_board, drop_board};
 pub use timed::Timed;
 pub use value::{Collection, Editable, Value, WrongType};
 
@@ -43,6 +58,7 @@ pub struct Counters {
     /// Those of them that no command came across.
     pub swept: u64,
     pub expired_members: u64,
+    pub capped_members: u64,
     pub evicted: u64,
     pub freed_later: u64,
 }
@@ -54,15 +70,15 @@ pub struct Keyspace {
     in_use: usize,
     boards: Boards,
     pub selected: usize,
-    /// Where the last key was found. The next is often the same.
-    latest: Place,
     pub now: Millis,
     /// Whether using a key leaves the time of its last use as it is.
     pub spares_keys: bool,
     pub wear: Wear,
     expiry: Expiry,
     /// On a replica, sorted sets without their expired members. Any write makes them stale.
-    views: HashMap<FullKey, Record>,
+    views: HashMap<FullKey, Whole>,
+    /// The latest packed value to have been read.
+    unpacked: Option<Value>,
     pub feed: Feed,
     pub rng: fastrand::Rng,
     pub counters: Counters,
@@ -84,12 +100,12 @@ impl Keyspace {
             in_use: 0,
             boards: Boards::default(),
             selected: 0,
-            latest: Place::default(),
             now: 0,
             spares_keys: false,
             wear: Wear::default(),
             expiry: Expiry::default(),
             views: HashMap::new(),
+            unpacked: None,
             feed: Feed::default(),
             rng: fastrand::Rng::new(),
             counters: Counters::default(),
@@ -137,7 +153,7 @@ impl Keyspace {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.databases_in_use().iter().map(Database::heap_bytes).sum()
+        self.databases_in_use().iter().map(|database| database.records().heap_bytes()).sum()
     }
 
     /// Whether it may have boards, or members with deadlines.
@@ -159,6 +175,18 @@ impl Keyspace {
         }
         self.views.clear();
         self.set_boards(other.boards);
+    }
+
+    #[inline]
+    pub fn boards(&self) -> &Boards {
+        &self.boards
+    }
+
+    /// The caller sees to it that the keys suit them.
+    pub fn set_boards(&mut self, boards: Boards) {
+        let former = Box::new(mem::replace(&mut self.boards, boards));
+        self.feed.changes.push(Change::Redefined { former });
+        self.changes += 1;
     }
 
     /// Forgets the changes that have been read.
@@ -200,65 +228,94 @@ impl Keyspace {
     }
 
     /// The key's record as it is stored, even if it has expired.
-    pub fn peek(&self, key: &[u8]) -> Option<&Record> {
-        self.database().record(key)
+    pub fn peek(&self, key: &[u8]) -> Option<Record<'_>> {
+        self.database().records().get(key)
     }
 
     /// Removes the key now if it has expired.
-    pub fn settle(&mut self, (database, key): &FullKey) -> Option<&Value> {
-        let place = self.within(*database, |keyspace| keyspace.find(key))?;
-        Some(&self.databases[*database].records().get(place).value)
+    pub fn settle(&mut self, database: usize, key: &[u8]) -> Option<Record<'_>> {
+        let spot = self.within(database, |keyspace| keyspace.find(key))?;
+        Some(self.databases[database].records().at_spot(spot))
     }
 
     #[inline]
-    pub fn record(&mut self, key: &[u8]) -> Option<&Record> {
-        let Some(place) = self.find(key) else {
+    pub fn record(&mut self, key: &[u8]) -> Option<Record<'_>> {
+        self.find_to_read(key)
+            .and_then(|spot| self.visible(self.database().records().at_spot(spot)))
+    }
+
+    #[inline(always)]
+    fn find_to_read(&mut self, key: &[u8]) -> Option<Spot> {
+        let Some(spot) = self.find(key) else {
             self.counters.misses += 1;
             self.tell(Event(self.feed.event.0 & Classes::MISS, Event::MISS.1), key);
             return None;
         };
         self.counters.hits += 1;
-        self.touch(place, false);
-        self.visible(place)
+        self.touch(spot.place, false);
+        Some(spot)
     }
 
     #[inline(always)]
     fn touch(&mut self, place: Place, is_write: bool) {
         if !self.spares_keys {
-            let last_use = self.databases[self.selected].records().note(place);
+            let last_use = self.databases[self.selected].records().last_use_at(place);
             last_use.note(self.now, is_write, &self.wear, &mut self.rng);
         }
     }
 
     /// When the key was last read or written.
     pub fn last_use(&self, key: &[u8]) -> Option<&LastUse> {
-        Some(self.database().noted_record(key)?.1)
+        self.database().records().last_use(key)
+    }
+
+    pub fn value(&mut self, key: &[u8]) -> Option<&Value> {
+        self.find_to_read(key).and_then(|spot| self.value_at(spot))
+    }
+
+    #[inline(always)]
+    fn value_at(&mut self, spot: Spot) -> Option<&Value> {
+        if self.database().records().at_spot(spot).whole_value().is_none() {
+            return Some(self.unpack(spot));
+        }
+        self.visible(self.database().records().at_spot(spot))?.whole_value()
+    }
+
+    #[inline(never)]
+    fn unpack(&mut self, spot: Spot) -> &Value {
+        let record = self.databases[self.selected].records().at_spot(spot);
+        let is_slow = record.is_slow_to_unpack();
+        let value = self.unpacked.insert(record.value().into_owned());
+        if is_slow {
+            self.databases[self.selected].note_use(spot.place);
+        }
+        value
     }
 
     /// The collection at `key`, which is empty if the key is missing.
     #[inline]
     pub fn read<T: Collection>(&mut self, key: &[u8]) -> Result<&T, WrongType> {
-        self.record(key).map_or_else(|| Ok(T::empty()), |record| T::of(&record.value))
+        self.value(key).map_or_else(|| Ok(T::empty()), T::of)
     }
 
     /// The values of several keys at once.
-    pub fn values(&mut self, keys: &[&[u8]]) -> impl Iterator<Item = Option<&Value>> {
+    pub fn values(&mut self, keys: &[&[u8]]) -> Vec<Option<Cow<'_, Value>>> {
         for key in keys {
-            self.record(key);
+            self.find_to_read(key);
         }
-        keys.iter().map(|key| self.value_again(key))
+        keys.iter().map(|key| self.value_again(key)).collect()
     }
 
     /// The value of a key that the same command has given to [`Self::record`].
-    pub fn value_again(&self, key: &[u8]) -> Option<&Value> {
-        Some(&self.visible(self.database().find(key)?)?.value)
+    pub fn value_again(&self, key: &[u8]) -> Option<Cow<'_, Value>> {
+        Some(self.visible(self.peek(key)?)?.value())
     }
 
     /// The collection at a key that the same command has read as one.
     #[inline]
     pub fn read_again<T: Collection>(&mut self, key: &[u8]) -> &T {
-        let record = self.find(key).and_then(|place| self.visible(place));
-        record.and_then(|record| T::of(&record.value).ok()).unwrap_or_else(|| T::empty())
+        let value = self.find(key).and_then(|spot| self.value_at(spot));
+        value.and_then(|value| T::of(value).ok()).unwrap_or_else(|| T::empty())
     }
 
     /// Lets `edit` change the collection at `key`, which is empty if the key is missing. `edit`
@@ -278,29 +335,27 @@ impl Keyspace {
         key: &[u8],
         edit: impl FnOnce(&mut Value) -> Result<bool, E>,
     ) -> Result<(), E> {
-        let Some(place) = self.find(key) else {
+        let Some(spot) = self.find(key) else {
             let mut value = T::default().into();
             if edit(&mut value)? && !value.is_empty_collection() {
                 self.tell(Event::NEW, key);
-                self.insert(key, value, None, LastUse::at(self.now));
+                self.insert(key, value, None);
             }
             return Ok(());
         };
-        self.touch(place, true);
-        let (changed, emptied) = self
-            .database_mut()
-            .edit(place, |value| Ok::<_, E>((edit(value)?, value.is_empty_collection())))?;
-        if changed {
+        self.touch(spot.place, true);
+        let edited = self.database_mut().edit(spot, key, edit)?;
+        if edited.has_changed {
             self.note_change(key, self.feed.event);
         }
-        if emptied {
-            self.discard(place);
+        if edited.is_emptied {
             self.tell(Event::DELETE, key);
         }
         Ok(())
     }
 
-    /// Replaces whatever `key` holds. An empty collection only deletes it.
+    /// Replaces whatever `key` holds. An empty collection only deletes it. A sorted set must
+    /// [fit](Boards::fit) the key.
     pub fn store(&mut self, key: &[u8], mut value: Value, deadline: Option<Millis>) {
         // The journal would list these as removed before the command, from what the key held then.
         if value.as_timed().is_some_and(|timed| timed.earliest() < self.horizon()) {
@@ -310,20 +365,19 @@ impl Keyspace {
             self.remove(key);
             return;
         }
-        let mut last_use = LastUse::at(self.now);
-        if let Some(place) = self.find(key) {
+        let may_be_capped = SortedSet::of(&value).is_ok() && self.boards.of(key).is_some();
+        if let Some(Spot { place, .. }) = self.find(key) {
             self.touch(place, true);
-            let records = self.database().records();
-            last_use = records.note(place).clone();
-            let keeps_type = records.get(place).value.type_name() == value.type_name();
+            let keeps_type = self.database().records().at(place).type_name() == value.type_name();
             self.tell(Event::OVERWRITTEN, key);
             self.tell(if keeps_type { Event::NONE } else { Event::TYPE_CHANGED }, key);
-            self.discard(place);
+            let former = self.database_mut().replace(place, key, value, deadline);
+            former.into_iter().for_each(|former| self.free(former));
+            self.note_change(key, self.feed.event);
         } else {
             self.tell(Event::NEW, key);
+            self.insert(key, value, deadline);
         }
-        let may_be_capped = self.boards.of(key).is_some() && SortedSet::of(&value).is_ok();
-        self.insert(key, value, deadline, last_use);
         if may_be_capped {
             let event = mem::replace(&mut self.feed.event, Event::NONE);
             self.update_sorted::<WrongType>(key, |_| Ok(false)).expect("it is a sorted set");
@@ -331,35 +385,36 @@ impl Keyspace {
         }
     }
 
-    fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>, last_use: LastUse) {
+    fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {
         self.in_use = self.in_use.max(self.selected + 1);
-        self.database_mut().insert(key, value, deadline, last_use);
+        self.databases[self.selected].insert(key, value, deadline, LastUse::at(self.now));
         self.note_change(key, self.feed.event);
     }
 
     /// Returns whether the key existed.
     pub fn remove(&mut self, key: &[u8]) -> bool {
-        self.take(key, Event::DELETE).map(|record| self.free(record.value)).is_some()
+        self.remove_as(key, Event::DELETE)
     }
 
-    /// Removes a key and hands over its record.
-    pub fn take(&mut self, key: &[u8], event: Event) -> Option<Record> {
-        let place = self.find(key)?;
+    pub fn remove_as(&mut self, key: &[u8], event: Event) -> bool {
+        let Some(Spot { place, .. }) = self.find(key) else { return false };
         self.note_change(key, event);
-        Some(self.database_mut().remove(place))
+        self.discard(place);
+        true
     }
 
     /// Removes a key, if it is still there, to make room.
     pub fn evict(&mut self, (database, key): &FullKey) {
-        let Some(place) = self.databases[*database].find(key) else { return };
+        let Some(place) = self.databases[*database].records().find(key) else { return };
         self.within(*database, |keyspace| keyspace.discard(place));
         (self.changes, self.counters.evicted) = (self.changes + 1, self.counters.evicted + 1);
         self.feed.note_removal(*database, key, Vec::new(), Reason::Eviction);
     }
 
     fn discard(&mut self, place: Place) {
-        let record = self.database_mut().remove(place);
-        self.free(record.value);
+        if let Some(value) = self.database_mut().remove(place) {
+            self.free(value);
+        }
     }
 
     fn free(&mut self, value: Value) {
@@ -391,25 +446,24 @@ impl Keyspace {
     }
 
     /// The live records of the selected database.
-    pub fn iter(&self) -> impl Iterator<Item = &Record> {
+    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
         self.database().records().iter().filter(|record| !record.has_expired(self.now))
     }
 
     /// Visits about `count` live records. Returns the cursor to go on from, which is 0 at the end.
-    pub fn scan<'a>(&'a self, cursor: u32, count: usize, mut visit: impl FnMut(&'a Record)) -> u32 {
-        self.database().records().scan(cursor, count, |_, record| {
+    pub fn scan<'a>(&'a self, cursor: u32, count: usize, mut visit: impl FnMut(Record<'a>)) -> u32 {
+        self.database().records().scan(cursor, count, |record| {
             if !record.has_expired(self.now) {
                 visit(record);
             }
         })
     }
 
-    pub fn random(&mut self) -> Option<&Record> {
+    pub fn random(&mut self) -> Option<Record<'_>> {
         const TRIES: usize = 100;
         let records = self.databases[self.selected].records();
-        let picks = (0..TRIES).map_while(|_| records.random(&mut self.rng));
-        let live =
-            picks.map(|place| records.get(place)).find(|record| !record.has_expired(self.now));
+        let mut picks = (0..TRIES).map_while(|_| records.random(&mut self.rng));
+        let live = picks.find(|record| !record.has_expired(self.now));
         live.or_else(|| self.iter().next())
     }
 

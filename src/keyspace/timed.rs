@@ -19,7 +19,8 @@ impl Timed {
 
     pub fn are_deadlines_of(deadlines: &SortedSet, members: &SortedSet) -> bool {
         deadlines.iter().all(|Entry { score, member }| {
-            let is_deadline = score == (score as Millis).clamp(1, Self::MAX_DEADLINE) as f64;
+            let is_deadline =
+                score.double == (score.double as Millis).clamp(1, Self::MAX_DEADLINE) as f64;
             is_deadline && members.score(&member.into()).is_some()
         })
     }
@@ -29,7 +30,7 @@ impl Timed {
         let Some(last) = deadlines.len().checked_sub(1) else {
             return Value::SortedSet(members);
         };
-        let at = |rank| deadlines.at(rank).score as Millis;
+        let at = |rank| deadlines.at(rank).score.double as Millis;
         let latest = if deadlines.len() == members.len() { at(last) } else { Millis::MAX };
         Value::Timed(Box::new(Self { earliest: at(0), latest, members, deadlines }))
     }
@@ -48,7 +49,7 @@ impl Timed {
     }
 
     pub fn deadline(&self, member: &Probe) -> Option<Millis> {
-        self.deadlines.score(member).map(|deadline| deadline as Millis)
+        self.deadlines.score(member).map(|deadline| deadline.double as Millis)
     }
 
     #[inline]
@@ -67,7 +68,7 @@ impl Value {
     pub(super) fn take_expired(&mut self, now: Millis, most: usize) -> Vec<Vec<u8>> {
         let taken = self.edit_sorted(|members, deadlines| {
             let Some(deadlines) = deadlines else { return Vec::new() };
-            let due = deadlines.count_below_score(now as f64, false).min(most);
+            let due = deadlines.count_below_score((now as f64).into(), false).min(most);
             let names: Vec<_> = deadlines.iter().take(due).map(|it| it.member.to_vec()).collect();
             deadlines.remove_range(0..due);
             names.iter().for_each(|name| _ = members.remove(&Probe::new(name)));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::Timed;
 use crate::collections::stream::Stream;
-use crate::collections::{ByteString, FieldMap, List, Set, SortedSet};
+use crate::collections::{ByteString, FieldMap, List, ScoreKind, Set, SortedSet};
 use crate::integer::parse_integer;
 
 /// Freeing a collection of this many members takes long enough to be worth another thread.
@@ -119,9 +119,9 @@ impl Value {
         Ok(result)
     }
 
-    /// Only a sorted set has ties.
-    pub(super) fn order_ties_by_member(&mut self) {
-        self.edit_sorted(|members, _| *members = members.with_ties_by_member()).ok();
+    /// Only a sorted set changes. The kind must hold its scores.
+    pub(super) fn rebuild(&mut self, kind: ScoreKind, are_ties_by_member: bool) {
+        self.edit_sorted(|members, _| *members = members.rebuilt(kind, are_ties_by_member)).ok();
     }
 
     /// A string or a stream counts as one item, even if it is empty.

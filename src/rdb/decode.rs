@@ -10,7 +10,7 @@ use super::{skip, stream};
 use crate::collections::{
     Builder, ByteString, End, Entry, FieldMap, List, Member, SetBuilder, Ties,
 };
-use crate::keyspace::{Timed, Value};
+use crate::keyspace::Value;
 use crate::resp::number::parse_double;
 
 pub enum Decoded {
@@ -69,23 +69,6 @@ pub fn value(
             stream::read(input, tag)
         }
         _ => Ok(skip::value(input, tag)?.map_or(Decoded::Unknown, Decoded::Foreign)),
-    }
-}
-
-/// Gives a sorted set the deadlines that `encode::deadlines` wrote. No bytes stand for none.
-pub fn with_deadlines(of: Value, bytes: &[u8]) -> Result<Value> {
-    if bytes.is_empty() {
-        return Ok(of);
-    }
-    let mut input = Input::new(bytes);
-    match (of, value(&mut input, tag::ZSET, Dialect::Redis, Ties::NewestLast)?) {
-        (Value::SortedSet(members), Decoded::Value(Value::SortedSet(deadlines)))
-            if input.offset() == bytes.len() as u64
-                && Timed::are_deadlines_of(&deadlines, &members) =>
-        {
-            Ok(Timed::value(members, deadlines))
-        }
-        _ => Err(Cause::Damaged("deadlines don't fit the members of their key")),
     }
 }
 
@@ -159,7 +142,7 @@ fn add_scored(builder: &mut Builder, member: Member, score: f64) -> Result {
     if score.is_nan() {
         return Err(Cause::Damaged("a score is not a number"));
     }
-    builder.push(Entry { score, member });
+    builder.push(Entry { score: score.into(), member });
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{Result, Write};
 
-use super::format::{prefix, tag};
+use super::format::{opcode, prefix, tag};
 use crate::collections::Member;
 use crate::keyspace::Value;
 
@@ -24,7 +24,7 @@ pub fn value(out: &mut impl Write, value: Value) -> Result<()> {
             length(out, set.len())?;
             set.consume(|entry| {
                 member(out, entry.member)?;
-                out.write_all(&entry.score.to_le_bytes())
+                out.write_all(&entry.score.double.to_le_bytes())
             })
         }
         Value::Timed(timed) => self::value(out, timed.into_members().into()),
@@ -48,11 +48,11 @@ pub fn value(out: &mut impl Write, value: Value) -> Result<()> {
     }
 }
 
-/// Members' deadlines, as a sorted set with no tag. Redis has no place for them in a value.
-pub fn deadlines(of: &Value) -> Option<Vec<u8>> {
-    let (deadlines, mut bytes) = (of.as_timed()?.deadlines().clone(), Vec::new());
-    value(&mut bytes, deadlines.into()).expect("a vector takes every write");
-    Some(bytes)
+/// What Redis calls an AUX field.
+pub fn note(out: &mut impl Write, name: &str, value: &[u8]) -> Result<()> {
+    out.write_all(&[opcode::NOTE])?;
+    string(out, name.as_bytes())?;
+    string(out, value)
 }
 
 #[inline]
@@ -77,6 +77,7 @@ fn member(out: &mut impl Write, member: Member) -> Result<()> {
             out.write_all(head)?;
             out.write_all(tail)
         }
+        Member::Id(..) => member.with_bytes(|text| prefixed(out, text.len() as u8, text)),
         Member::Integer(integer) => {
             let bytes = integer.to_le_bytes();
             match integer {

@@ -12,9 +12,6 @@ pub const NEWEST_REDIS_VERSION: u16 = 14;
 /// Valkey 9's. Earlier Valkeys write Redis's version 11.
 pub const VALKEY_VERSION: u16 = 80;
 
-/// The note that gives the deadlines of the next key's members.
-pub const DEADLINES_NOTE: &str = "zsetd-deadlines";
-
 /// Types from 22 up, and opcode 243, mean different things in the two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {

@@ -37,14 +37,13 @@ impl Listpack {
                 bytes.push(tag);
                 bytes.extend(&value.to_le_bytes()[..width]);
             }
-            Member::Text { head, tail } => {
+            Member::Text { .. } | Member::Id(..) => {
                 match item.len() {
                     len @ ..0x40 => bytes.push(0x80 | len as u8),
                     len @ ..0x1000 => bytes.extend((0xe000 | len as u16).to_be_bytes()),
                     len => bytes.extend([&[0xf0][..], &(len as u32).to_le_bytes()].concat()),
                 }
-                bytes.extend(head);
-                bytes.extend(tail);
+                item.with_bytes(|text| bytes.extend(text));
             }
         }
         // Its size follows, seven bits to a byte, to be read backwards.

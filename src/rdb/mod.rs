@@ -4,6 +4,7 @@
 mod decode;
 mod encode;
 mod error;
+mod extras;
 mod format;
 mod input;
 mod listpack;

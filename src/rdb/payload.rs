@@ -1,8 +1,9 @@
 //! What DUMP gives and RESTORE takes: a tag, a value, the format's version and a checksum.
-//! Members' deadlines follow the value, where Redis doesn't look.
+//! Any extras follow the value.
 
 use super::decode::{self, Decoded};
 use super::encode;
+use super::extras::Extras;
 use super::format::{Dialect, WRITTEN_VERSION, checksum, opcode};
 use super::input::Input;
 use crate::collections::Ties;
@@ -27,8 +28,9 @@ fn checksum_of(bytes: &[u8]) -> [u8; 8] {
 
 pub fn dump(value: &Value) -> Vec<u8> {
     let mut payload = vec![encode::tag_of(value)];
-    encode::value(&mut payload, value.clone()).expect("a vector takes every write");
-    payload.extend(encode::deadlines(value).unwrap_or_default());
+    encode::value(&mut payload, value.clone())
+        .and_then(|()| Extras::of(value)?.write_after_value(&mut payload))
+        .expect("a vector takes every write");
     payload.extend(WRITTEN_VERSION.to_le_bytes());
     payload.extend(checksum_of(&payload));
     payload
@@ -42,7 +44,8 @@ fn verified(payload: &[u8]) -> Option<(&[u8], u16)> {
         .then_some((body, u16::from_le_bytes(version)))
 }
 
-/// Ties go by member, unless they may keep their order and the payload is one of ours.
+/// Ties go by member, unless they may keep their order and the payload is one of ours, or unless
+/// its scores are more than doubles.
 pub fn restore(payload: &[u8], may_keep_tie_order: bool) -> Result<Value, PayloadError> {
     let (body, version) = verified(payload).ok_or(PayloadError::Footer)?;
     let dialect = Dialect::of(version).ok_or(PayloadError::Footer)?;
@@ -52,13 +55,18 @@ pub fn restore(payload: &[u8], may_keep_tie_order: bool) -> Result<Value, Payloa
     if (tag, dialect) == (opcode::KEY_METADATA, Dialect::Redis) {
         return Err(PayloadError::Foreign("module metadata"));
     }
-    let mut input = Input::new(encoded);
-    match decode::value(&mut input, tag, dialect, ties) {
-        Ok(Decoded::Value(value)) => {
-            let rest = &encoded[input.offset() as usize..];
-            decode::with_deadlines(value, rest).map_err(|_| PayloadError::Damaged)
+    let read = |ties| {
+        let mut input = Input::new(encoded);
+        match decode::value(&mut input, tag, dialect, ties) {
+            Ok(Decoded::Value(value)) => Ok((value, &encoded[input.offset() as usize..])),
+            Ok(Decoded::Foreign(kind)) => Err(PayloadError::Foreign(kind)),
+            _ => Err(PayloadError::Damaged),
         }
-        Ok(Decoded::Foreign(kind)) => Err(PayloadError::Foreign(kind)),
-        _ => Err(PayloadError::Damaged),
+    };
+    let (mut value, rest) = read(ties)?;
+    let extras = Extras::read_after_value(rest).map_err(|_| PayloadError::Damaged)?;
+    if extras.needs_tie_order() && !keeps_order {
+        value = read(Ties::NewestLast)?.0;
     }
+    extras.apply(value).map_err(|_| PayloadError::Damaged)
 }

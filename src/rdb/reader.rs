@@ -5,7 +5,8 @@ use std::mem;
 
 use super::decode::{self, Decoded};
 use super::error::{Cause, Error, Result};
-use super::format::{DEADLINES_NOTE, Dialect, OLDEST_VERSION, opcode};
+use super::extras::Extras;
+use super::format::{Dialect, OLDEST_VERSION, opcode};
 use super::input::Input;
 use super::skip;
 use crate::collections::Ties;
@@ -32,7 +33,7 @@ pub struct Reader<R> {
     database: usize,
     /// For the next key.
     deadline: Option<Millis>,
-    member_deadlines: Vec<u8>,
+    extras: Extras,
     has_ended: bool,
 }
 
@@ -47,7 +48,7 @@ impl<R: BufRead> Reader<R> {
             dialect,
             database: 0,
             deadline: None,
-            member_deadlines: Vec::new(),
+            extras: Extras::default(),
             has_ended: false,
         })
     }
@@ -71,10 +72,10 @@ impl<R: BufRead> Reader<R> {
         match input.byte()? {
             opcode::NOTE => {
                 let (name, value) = (input.string()?, input.string()?);
-                if name != DEADLINES_NOTE.as_bytes() {
-                    return Ok(Some(Item::Note { name, value }));
+                match self.extras.named(&name) {
+                    Some(extra) => *extra = value,
+                    None => return Ok(Some(Item::Note { name, value })),
                 }
-                self.member_deadlines = value;
             }
             opcode::FUNCTIONS => return skip::string(input).map(foreign("function library")),
             opcode::MODULE_DATA => return skip::module(input).map(|()| Some(Item::ModuleState)),
@@ -101,10 +102,14 @@ impl<R: BufRead> Reader<R> {
 
     fn key(&mut self, tag: u8) -> Result<Option<Item>> {
         let (database, key, deadline) = (self.database, self.input.string()?, self.deadline.take());
-        let ties = if self.keeps_tie_order { Ties::NewestLast } else { Ties::ByMember };
+        let ties = if self.keeps_tie_order || self.extras.needs_tie_order() {
+            Ties::NewestLast
+        } else {
+            Ties::ByMember
+        };
         match decode::value(&mut self.input, tag, self.dialect, ties)? {
             Decoded::Value(value) => {
-                let value = decode::with_deadlines(value, &mem::take(&mut self.member_deadlines))?;
+                let value = mem::take(&mut self.extras).apply(value)?;
                 Ok(Some(Item::Key { database, key, value, deadline }))
             }
             Decoded::Empty => Ok(None),

@@ -5,7 +5,8 @@ use std::io::{self, BufWriter, IntoInnerError, Write};
 use crc_fast::Digest;
 
 use super::encode;
-use super::format::{DEADLINES_NOTE, WRITTEN_VERSION, checksum, opcode};
+use super::extras::Extras;
+use super::format::{WRITTEN_VERSION, checksum, opcode};
 use crate::keyspace::{Millis, Value};
 
 const BUFFER_SIZE: usize = 256 * 1024;
@@ -22,9 +23,7 @@ impl<W: Write> Writer<W> {
 
     /// What Redis calls an AUX field. It may come between keys too.
     pub fn note(&mut self, name: &str, value: &[u8]) -> io::Result<()> {
-        self.0.write_all(&[opcode::NOTE])?;
-        encode::string(&mut self.0, name.as_bytes())?;
-        encode::string(&mut self.0, value)
+        encode::note(&mut self.0, name, value)
     }
 
     /// Starts a database. The counts are only hints, by which Redis sizes its tables.
@@ -38,9 +37,7 @@ impl<W: Write> Writer<W> {
 
     /// Takes the value, so as to let go of a large set piece by piece.
     pub fn key(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) -> io::Result<()> {
-        if let Some(deadlines) = encode::deadlines(&value) {
-            self.note(DEADLINES_NOTE, &deadlines)?;
-        }
+        Extras::of(&value)?.write_before_key(&mut self.0)?;
         if let Some(deadline) = deadline {
             encode::prefixed(&mut self.0, opcode::DEADLINE_MILLIS, &deadline.to_le_bytes())?;
         }

@@ -5,7 +5,7 @@ use super::foreign::keeps_deadline;
 use super::table::Call;
 use crate::collections::ByteString;
 use crate::command::{ANY_COLLECTION, Arg, Context, Effect, Flags, Parser, Use, Write};
-use crate::keyspace::{Change, Expiry, Keyspace, Millis, Record, Value};
+use crate::keyspace::{Change, Collection, Expiry, Keyspace, Millis, Record, Value};
 use crate::resp::Reply;
 
 /// What a key holds at the source. Its first word is the type, as TYPE names it.
@@ -29,8 +29,8 @@ impl Default for Missing {
     }
 }
 
-fn type_in(placeholder: &Value) -> &[u8] {
-    if let Value::String(name) = placeholder { name } else { &[] }
+fn type_in(placeholder: Record) -> ByteString {
+    ByteString::of(&placeholder.value()).cloned().unwrap_or_default()
 }
 
 impl Missing {
@@ -43,9 +43,9 @@ impl Missing {
     }
 
     /// Each key with its database and its type.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &[u8], &[u8])> {
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &[u8], ByteString)> {
         self.0.databases().iter().enumerate().flat_map(|(index, database)| {
-            database.records().iter().map(move |it| (index, &it.key[..], type_in(&it.value)))
+            database.records().iter().map(move |it| (index, it.key(), type_in(it)))
         })
     }
 
@@ -90,7 +90,7 @@ impl Missing {
         let is_lacking = keys.iter().any(|&(key, usage)| {
             self.0.peek(key).is_some_and(|record| match usage {
                 Use::Sets => record.deadline().is_some() && keeps_deadline(call.words),
-                _ => !usage.ignores_contents() && can_use(own_type, type_in(&record.value)),
+                _ => !usage.ignores_contents() && can_use(own_type, &type_in(record)),
             })
         });
         match own_type {

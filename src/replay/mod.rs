@@ -18,6 +18,8 @@ use crate::resp::{Reply, decode_request, encode_request};
 
 /// What the argument of an ECHO starts with if a command of our own follows.
 pub const OWN_PREFIX: &[u8] = b"zsetd:";
+/// The same, if it takes the place of the next command, which is what Redis runs for it.
+pub const INSTEAD_PREFIX: &[u8] = b"zsetd-instead:";
 
 /// The keys that are left out after these are only counted.
 const NAMED_IN_LOG: usize = 10;
@@ -105,6 +107,9 @@ impl Replay {
                 let mut queued = &unfinished.take().unwrap_or_default()[..];
                 while let Some(words) = decode_request(&mut queued) {
                     self.apply(target, TABLE.resolve(&words).ok(), &words)?;
+                    if matches!(words[..], [b"ECHO", text] if text.starts_with(INSTEAD_PREFIX)) {
+                        decode_request(&mut queued);
+                    }
                 }
             }
             // A command that we lack ends the replay before any of its transaction has run.
@@ -142,7 +147,8 @@ impl Replay {
                 return self.leave_out_result(target, words[0], written_key(call), kind);
             }
             Action::Unwrap => {
-                let wrapped = words[1].strip_prefix(OWN_PREFIX);
+                let wrapped =
+                    [OWN_PREFIX, INSTEAD_PREFIX].iter().find_map(|it| words[1].strip_prefix(*it));
                 let own = wrapped.and_then(|mut wrapped| decode_request(&mut wrapped));
                 let own =
                     own.map(|words| (TABLE.resolve(&words).map(|it| it.entry.handler), words));

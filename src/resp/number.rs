@@ -1,9 +1,11 @@
 //! Numbers as Redis reads and prints them.
 
+mod floor;
 mod long_double;
 
 use std::str;
 
+pub use floor::Floor;
 pub use long_double::LongDouble;
 
 pub use crate::integer::parse_integer;
@@ -64,6 +66,16 @@ pub fn as_plain_integer(value: f64) -> Option<i64> {
     ((integer as f64).to_bits() == value.to_bits()).then_some(integer)
 }
 
+/// A fraction above 1 with a few decimals, as an integer and their number. No shorter text has the
+/// same double, since this has at most 15 digits. Finding that out takes three times as long.
+#[inline]
+fn as_short_decimal(size: f64) -> Option<(u64, usize)> {
+    let (scale, decimals) = if size < 1e9 { (1e6, 6) } else { (1e3, 3) };
+    let scaled = (size * scale + 0.5) as i64;
+    ((1.0..1e12).contains(&size) && scaled as f64 / scale == size)
+        .then_some((scaled as u64, decimals))
+}
+
 /// The shortest text that reads back as the same double, laid out as Redis does.
 pub struct DoubleText {
     bytes: [u8; 32],
@@ -84,6 +96,14 @@ impl DoubleText {
             0.0 => text.push(b"0"),
             f64::INFINITY => text.push(b"inf"),
             nan if nan.is_nan() => text.push(b"nan"),
+            size if let Some((scaled, decimals)) = as_short_decimal(size) => {
+                let mut buffer = itoa::Buffer::new();
+                let digits = buffer.format(scaled).as_bytes();
+                let (whole, fraction) = digits.split_at(digits.len() - decimals);
+                text.push(whole);
+                text.push(b".");
+                text.push(&fraction[..=fraction.iter().rposition(|&it| it != b'0').unwrap_or(0)]);
+            }
             size => {
                 let mut buffer = ryu::Buffer::new();
                 let shortest = buffer.format_finite(size);

@@ -7,6 +7,6 @@ pub type Digest = [u8; 40];
 
 pub fn digest_of(bytes: &[u8]) -> Digest {
     let mut digest = [0; 40];
-    hex::encode_to_slice(Sha1::digest(bytes), &mut digest).expect("a SHA-1 has 20 bytes");
+    const_hex::encode_to_slice(Sha1::digest(bytes), &mut digest).expect("a SHA-1 has 20 bytes");
     digest
 }

@@ -60,7 +60,7 @@ impl Comparison {
         let (dump, mut effort) = (&self.dump, self.effort);
         let mut keys = [dump, log].into_iter().flat_map(|side| {
             (0..side.databases_in_use().len()).flat_map(move |at| {
-                side.databases()[at].records().iter().map(move |record| (at, &record.key[..]))
+                side.databases()[at].records().iter().map(move |record| (at, record.key()))
             })
         });
         let differing = keys.find(|&(database, key)| self.differs(log, database, key, &mut effort));
@@ -91,12 +91,13 @@ impl Comparison {
         *effort += 1;
         let [ours, theirs] = [&self.dump, log].map(|side| {
             side.databases()[database]
-                .record(key)
+                .records()
+                .get(key)
                 .filter(|record| !record.has_expired(self.taken_at))
         });
         match (ours, theirs) {
             (Some(a), Some(b)) => {
-                a.deadline() != b.deadline() || !a.value.has_contents_of(&b.value, effort)
+                a.deadline() != b.deadline() || !a.value().has_contents_of(&b.value(), effort)
             }
             (a, b) => a.is_some() || b.is_some(),
         }

@@ -5,12 +5,13 @@ use std::io::BufRead;
 
 use tracing::warn;
 
+use super::definitions;
 use super::error::Fault;
 use super::notes::StreamPoint;
 use super::snapshot::note;
 use crate::Config;
 use crate::integer::parse_integer;
-use crate::keyspace::{BoardError, Boards, Definition, Expiry, Keyspace, Millis};
+use crate::keyspace::{Boards, Expiry, Keyspace, Millis};
 use crate::rdb::{Item, Reader};
 use crate::replay::{Replay, ReplayError};
 use crate::resp::decode_request;
@@ -51,8 +52,7 @@ impl Loading {
             match item {
                 Item::Note { name, value } => match str::from_utf8(&name).unwrap_or_default() {
                     note::BOARDS => {
-                        let words = decode_request(&mut &value[..]).ok_or(BoardError::Syntax)?;
-                        self.keyspace.set_boards(Boards::new(Definition::parse_all(&words)?));
+                        self.keyspace.set_boards(Boards::new(definitions::decode(&value)?));
                         reader.keeps_tie_order = true;
                     }
                     note::STREAM_DATABASE => self.replay.database = self.select_named(&value)?,
@@ -67,6 +67,7 @@ impl Loading {
                 },
                 Item::Key { database, key, value, deadline } => {
                     self.select(database)?;
+                    let value = self.keyspace.boards().fit(&key, value, None)?;
                     self.keyspace.store(&key, value, deadline);
                 }
                 Item::Foreign { database, key, kind } => {

@@ -6,6 +6,7 @@
 
 pub mod check;
 mod comparison;
+mod definitions;
 mod disk;
 mod dump;
 mod error;

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use super::definitions;
 use super::notes::StreamPoint;
 use super::origin::Origin;
-use crate::keyspace::{Boards, Database, Definition, Keyspace, Millis};
+use crate::keyspace::{Database, Definition, Keyspace, Millis};
 use crate::rdb::Writer;
 use crate::replay::Missing;
 use crate::resp::encode_request;
@@ -25,7 +26,7 @@ pub mod note {
 #[derive(Clone)]
 pub struct Snapshot {
     databases: Vec<Database>,
-    boards: Boards,
+    definitions: Vec<Definition>,
     notes: Vec<(&'static str, Vec<u8>)>,
     taken_at: Millis,
 }
@@ -58,15 +59,15 @@ impl Snapshot {
         let mut notes = vec![(note::STREAM_DATABASE, database.to_string().into())];
         let mut listed = Vec::new();
         for (database, key, kind) in missing.iter() {
-            encode_request(&[database.to_string().as_bytes(), key, kind], &mut listed);
+            encode_request(&[database.to_string().as_bytes(), key, &kind], &mut listed);
         }
         notes.extend((!missing.is_empty()).then_some((note::MISSING, listed)));
         Self::with_notes(keyspace, notes, now)
     }
 
     fn with_notes(keyspace: &Keyspace, notes: Vec<(&'static str, Vec<u8>)>, now: Millis) -> Self {
-        let (databases, boards) = (keyspace.snapshot(), keyspace.boards().clone());
-        Self { databases, boards, notes, taken_at: now }
+        let definitions = keyspace.boards().definitions().to_vec();
+        Self { databases: keyspace.snapshot(), definitions, notes, taken_at: now }
     }
 
     pub fn write<W: Write>(self, output: W) -> io::Result<W> {
@@ -76,17 +77,13 @@ impl Snapshot {
         for (name, value) in self.notes {
             writer.note(name, &value)?;
         }
-        let definitions: Vec<_> =
-            self.boards.definitions().iter().flat_map(Definition::words).collect();
-        if !definitions.is_empty() {
-            let mut words = Vec::new();
-            encode_request(&definitions, &mut words);
-            writer.note(note::BOARDS, &words)?;
+        if !self.definitions.is_empty() {
+            writer.note(note::BOARDS, &definitions::encode(&self.definitions))?;
         }
         let databases = self.databases.into_iter().enumerate();
         for (index, database) in databases.filter(|(_, database)| !database.records().is_empty()) {
             writer.select(index, database.records().len(), database.expiring())?;
-            for record in database.into_records() {
+            for record in database.into_wholes() {
                 let deadline = record.deadline();
                 writer.key(&record.key, record.value, deadline)?;
             }

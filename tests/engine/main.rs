@@ -2,6 +2,7 @@
 
 mod boards;
 mod caching;
+mod exact;
 mod examples;
 mod expiry;
 mod geo;

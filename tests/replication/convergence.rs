@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use fastrand::Rng;
 
-use crate::commands::{BOARD_COMMANDS, COMMANDS, QUEUE_COMMANDS, command};
+use crate::commands::{BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, command};
 use crate::node::{Node, wait_until};
 
 /// The other commands' deadlines are short, and their keys are soon overwritten.
@@ -31,8 +31,10 @@ impl Chain {
         for _ in 0..count {
             let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
             let writes = (0..self.rng.usize(1..4)).map(|_| {
-                let commands =
-                    self.rng.choice([COMMANDS, BOARD_COMMANDS, QUEUE_COMMANDS, LASTING]).unwrap();
+                let commands = self
+                    .rng
+                    .choice([COMMANDS, BOARD_COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, LASTING])
+                    .unwrap();
                 command(commands, &mut self.rng, now, &self.payload)
             });
             let writes = writes.collect::<Vec<_>>().join("\n");

@@ -8,7 +8,8 @@ use crate::notation::strings;
 use crate::simulation::START;
 
 const NO_LOG: Settings = &[("appendonly", "no")];
-const DEFINITIONS: &str = "ZBOARD DEFINE high:* HIGH CAP 2500\nZBOARD DEFINE low:* LOW";
+const DEFINITIONS: &str = "ZBOARD DEFINE high:* HIGH CAP 2500\nZBOARD DEFINE low:* LOW\n\
+    ZBOARD DEFINE ids:* HIGH EXACT\nZBOARD DEFINE fields:* LOW THEN HIGH THEN LOW CAP 2500";
 /// One block, a few, and many.
 const SIZES: [u32; 3] = [5, 200, 3000];
 
@@ -28,6 +29,16 @@ fn fill(node: &mut Node) {
                 node.ask(&format!("ZEXPIRE {kind}:{size} {seconds} {members}"));
             }
         }
+        for name in &names {
+            let [a, b, c] =
+                [(); 3].map(|()| [0, 1 << 53, i64::MIN][rng.usize(..3)] + rng.i64(0..3));
+            let options = ["", "GT", "INCR"][rng.usize(..3)];
+            let write =
+                |key, score| format!("ZADD {key}:{size} {options} {score} {name}\n").repeat(2);
+            node.ask(&(write("ids", a.to_string()) + &write("fields", format!("{a}#{b}#{c}"))));
+        }
+        node.ask(&format!("ZEXPIRE fields:{size} 2 MEMBERS 2 m1 2"));
+        node.ask(&format!("ZUNIONSTORE fields:min{size} 2 fields:{size} ids:{size} AGGREGATE MIN"));
         node.ask(&format!("SADD f:{size} {}\nSADD f:fan{size} {size}", names.join(" ")));
     }
 }

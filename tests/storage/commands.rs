@@ -36,6 +36,14 @@ pub const BOARD_COMMANDS: &str = "ZBOARD DEFINE G B; ZBOARD DEFINE G B CAP C; ZB
     RESTORE K 0 P REPLACE; RESTORE K N P REPLACE; RESTORE K 0 P; DEL K
     EVAL \"redis.call('zadd',KEYS[1],1,'r')redis.call('zpexpire',KEYS[1],40,'members',1,'r')\" 1 K";
 
+/// As above, and X is a score near an edge, Y one with more fields.
+pub const EXACT_COMMANDS: &str = "ZBOARD DEFINE G B EXACT; ZBOARD DEFINE G B THEN B; ZBOARD DROP G
+    ZBOARD DEFINE G B THEN B CAP C; ZBOARD DEFINE G B; ZADD K X M X M; ZADD K Y M Y M S M; ZADD K S M S M
+    ZADD K GT CH X M X M; ZADD K LT Y M; ZADD K XX INCR Y M; ZINCRBY K S M; ZINCRBY K X M; ZINCRBY K Y M
+    ZINCRBY K 1.0E1 M; ZREMRANGEBYSCORE K X X; ZPOPMIN K; ZUNIONSTORE K 2 K K; GEOADD K 1 2 M; DEL K; DEL K
+    ZINTERSTORE K 2 K K WEIGHTS S 1 AGGREGATE MAX; ZDIFFSTORE K 2 K K; ZRANGESTORE K K X X BYSCORE
+    ZPEXPIRE K N MEMBERS 2 M M; PEXPIRE K N; RENAME K K; COPY K K DB D REPLACE; RESTORE K 0 P REPLACE";
+
 /// As the first, and I is an id.
 pub const QUEUE_COMMANDS: &str = "RPUSH K M M N; LPUSH K M; LPOP K; RPOP K 2; LMPOP 2 K K RIGHT COUNT 2
     BLPOP K K 0; BLMPOP 0.05 1 K LEFT; BLMOVE K K LEFT RIGHT 0; RPOPLPUSH K K; LSET K 0 M; LREM K -1 M
@@ -61,6 +69,8 @@ pub fn command(commands: &str, rng: &mut Rng, now: i64, payload: &str) -> String
         "B" => rng.choice(["HIGH", "LOW"]).unwrap().to_owned(),
         "C" => rng.u8(1..6).to_string(),
         "S" => rng.u8(..3).to_string(),
+        "X" => (rng.choice([0, 1 << 53, i64::MAX - 2]).unwrap() + rng.i64(0..3)).to_string(),
+        "Y" => format!("{}#{}", rng.choice([1, (1_i64 << 53) + 1]).unwrap(), rng.i8(-1..2)),
         "P" => payload.to_owned(),
         _ => word.to_owned(),
     });

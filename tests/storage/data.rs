@@ -25,7 +25,8 @@ pub fn read_data(mut ask: impl FnMut(&str) -> String) -> Data {
                 "+zset" => {
                     let members = strings(&ask("ZRANGE $ 0 -1"));
                     let named = format!("MEMBERS {} {}", members.len(), members.join(" "));
-                    ask("ZRANGE $ 0 -1 WITHSCORES") + &ask(&format!("ZPEXPIRETIME $ {named}"))
+                    ask(&format!("ZSTANDINGS $ LOW COUNT {}", members.len()))
+                        + &ask(&format!("ZPEXPIRETIME $ {named}"))
                 }
                 "+set" => sorted(strings(&ask("SMEMBERS $"))),
                 "+hash" => {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::commands::{BOARD_COMMANDS, COMMANDS, QUEUE_COMMANDS, command};
+use crate::commands::{BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, command};
 use crate::disk::Outage;
 use crate::node::Node;
 use crate::simulation::START;
@@ -24,6 +24,15 @@ fn so_do_lists_and_streams() {
 #[test]
 fn boards_and_deadlines_of_members_replay_to_the_same_data_at_any_time() {
     replay_at_any_time(BOARD_COMMANDS, 20, "ZADD k0 1 a 1 b 1 c\nZPEXPIRE k0 300 MEMBERS 1 b");
+}
+
+#[test]
+fn so_do_exact_boards() {
+    replay_at_any_time(
+        EXACT_COMMANDS,
+        20,
+        "ZBOARD DEFINE k[0-2] LOW THEN HIGH\nZADD k0 1#2 a 1#2 b 9007199254740993 c",
+    );
 }
 
 /// `dumped` makes the key k0, whose payload is P.

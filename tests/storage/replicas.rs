@@ -5,7 +5,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 use zsetd::internal::{FullSync, Loading};
 
-use crate::commands::{BOARD_COMMANDS, COMMANDS, QUEUE_COMMANDS, command};
+use crate::commands::{BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, command};
 use crate::disk::{Fault, Outage};
 use crate::node::{Data, Node};
 use crate::notation::encode;
@@ -119,7 +119,8 @@ fn a_replica_and_its_log_equal_the_primary_however_late_the_stream_comes() {
         let payload = primary.ask("DUMP k0").replace("\\'", "'");
         for round in 0..30 {
             for _ in 0..25 {
-                let commands = [COMMANDS, BOARD_COMMANDS, QUEUE_COMMANDS][seed as usize % 3];
+                let commands =
+                    [COMMANDS, BOARD_COMMANDS, QUEUE_COMMANDS, EXACT_COMMANDS][seed as usize % 4];
                 let write = command(commands, &mut rng, primary.now(), &payload);
                 primary.ask(&format!("MULTI\n{write}\nEXEC"));
                 primary.simulation.skip(rng.i64(0..10));

@@ -5,14 +5,12 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::jobs::{JOBS, Job, Way, load_scripts};
-use super::memory::load_and_weigh;
 use crate::data::load;
-use crate::drive::{ROUNDS, measure, medians};
+use crate::drive::{ROUNDS, medians};
 use crate::options::{Options, Scale};
 use crate::report::{Kind, Table};
 use crate::server::{Lineup, Server, Setup};
-use crate::wire::{Words, command, ensure_same};
-use crate::workloads::{INCREMENT, TIED_INCREMENT};
+use crate::wire::{Words, ensure_same};
 
 pub fn run(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
     let about = "The server's CPU time per job: one command on zsetd, and each peer's best way.";
@@ -29,7 +27,7 @@ pub fn run(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
             ways.add(format!("{}: {way}", job.name), "µs", peers.clone().map(|ways| ways[index]));
         }
     }
-    Ok(vec![best, ways, cost_of_boards(lineup, options)?])
+    Ok(vec![best, ways])
 }
 
 /// Microseconds a job: on zsetd, then in each way on the first peer, and so on.
@@ -66,26 +64,4 @@ fn time_way(server: &mut Server, way: Way, users: &[usize], depth: usize) -> Res
         users.chunks(depth).map(|it| way(&mut server.client, it)).try_collect()?;
     let micros = (server.cpu_time()? - before).as_secs_f64() * 1e6 / users.len() as f64;
     Ok((micros, answers.into_iter().flatten().flatten().collect()))
-}
-
-fn cost_of_boards(lineup: &Lineup, options: &Options) -> Result<Table> {
-    let about = "zsetd alone, on 1M members: CPU time per ZINCRBY, and resident memory per member.";
-    let columns = ["ZBOARD board", "Plain sorted set", "Extra"].map(String::from).into();
-    let mut table = Table::new("The cost of a board", Kind::Plain, columns, about);
-    for workload in [INCREMENT, TIED_INCREMENT] {
-        let name = format!("ZBOARD: {}", workload.name);
-        if !options.wants_row(&name) {
-            continue;
-        }
-        let start = || Server::start(&lineup.0[0], Setup::PINNED);
-        let mut servers = [start()?, start()?];
-        servers[0].client.run(&command!("ZBOARD", "DEFINE", "board", "HIGH"))?;
-        let bytes = load_and_weigh(&mut servers, workload.data, options.scale)?;
-        // Their data is not compared, since they order ties differently.
-        let times = measure(&servers, &workload, options.scale)?;
-        let with_extra = |pair: &[f64]| [pair[0], pair[1], pair[0] - pair[1]];
-        table.add(format!("{name} ({:.2}x)", times[0] / times[1]), "ns", with_extra(&times));
-        table.add(name.replace("increment", "memory"), "B", with_extra(&bytes));
-    }
-    Ok(table)
 }

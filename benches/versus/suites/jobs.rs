@@ -37,7 +37,7 @@ const AROUND: Job = Job {
     theirs: &[("pipeline", around_by_pipeline), ("script", around_by_script)],
 };
 
-pub const JOBS: [Job; 5] = [
+pub const JOBS: [Job; 6] = [
     AROUND,
     Job { name: "standings around a player, unpipelined", calls: 2_000, depth: 1, ..AROUND },
     Job {
@@ -80,7 +80,25 @@ pub const JOBS: [Job; 5] = [
             ("script", suggest_by_script),
         ],
     },
+    Job {
+        name: "sum of 1M scores",
+        calls: 1,
+        depth: 1,
+        ours: |client, users| each(client, users, |_| command!("ZSUM", "board", 0, -1)),
+        theirs: &[("script", |client, users| {
+            each(client, users, |_| command!("EVAL", SUM, 1, "board"))
+        })],
+        ..AROUND
+    },
 ];
+
+/// Pages keep Lua's tables small, which is quicker than one range.
+const SUM: &str = "local sum = 0
+    for first = 0, redis.call('ZCARD', KEYS[1]) - 1, 1000 do
+        local rows = redis.call('ZRANGE', KEYS[1], first, first + 999, 'WITHSCORES')
+        for at = 2, #rows, 2 do sum = sum + rows[at] end
+    end
+    return string.format('%.0f', sum)";
 
 const USERS: usize = 5_000;
 

@@ -5,13 +5,13 @@ use std::thread::sleep;
 use anyhow::Result;
 use itertools::izip;
 
-use crate::data::{BOARD, Board, Data, Names, groups, load};
+use crate::data::{BOARD, Board, Data, MILLION, Names, SmallKey, groups, load};
 use crate::drive::ensure_same_data;
 use crate::options::{Options, Scale};
 use crate::report::{Kind, Table};
 use crate::server::{Lineup, Server, Setup};
 use crate::wire::command;
-use crate::workloads::{SETS_OF_50, SETS_OF_500};
+use crate::workloads::{PROFILES, SETS_OF_3, SETS_OF_50, SETS_OF_500};
 
 const LOADED: [(&str, Data); 5] = [
     ("board of 1M, named members", Data::Board(BOARD)),
@@ -19,6 +19,13 @@ const LOADED: [(&str, Data); 5] = [
     ("board of 1M, UUID members", Data::Board(Board { names: Names::Uuids, ..BOARD })),
     ("20k sets of 50", SETS_OF_50),
     ("2k sets of 500", SETS_OF_500),
+];
+/// Each with its members to a key.
+const SMALL_KEYS: [(&str, Data, f64); 4] = [
+    ("1M profiles of three fields", PROFILES, 1.0),
+    ("1M sorted sets of 3", SETS_OF_3, 3.0),
+    ("1M sets of 3", Data::Small(MILLION, SmallKey::Likes), 1.0),
+    ("1M strings with a deadline", Data::Small(MILLION, SmallKey::Session), 1.0),
 ];
 const CHURNED: &str = "board of 1M, after churn";
 const DELETED: &str = "board of 1M, after DEL";
@@ -40,12 +47,26 @@ pub fn run(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
         held.add(CHURNED, "B", after_churn(lineup, scale)?);
     }
 
+    let about = "Growth of resident memory per key.";
+    let mut keys = Table::new("Small keys", Kind::Cost, lineup.names(), about);
+    for (name, data, members) in SMALL_KEYS.into_iter().filter(|(name, ..)| options.wants_row(name))
+    {
+        eprintln!("        {name}");
+        let mut servers = lineup.start(Setup::UNPINNED)?;
+        keys.add(
+            name,
+            "B",
+            load_and_weigh(&mut servers, data, scale)?.into_iter().map(|it| it * members),
+        );
+        ensure_same_data(&mut servers)?;
+    }
+
     let about = "The share of a key's resident memory that the system has back 12 s after DEL.";
     let mut returned = Table::new("Memory given back", Kind::Plain, lineup.names(), about);
     if options.wants_row(DELETED) {
         returned.add(DELETED, "%", given_back(lineup, scale)?);
     }
-    Ok(vec![held, returned])
+    Ok(vec![held, keys, returned])
 }
 
 pub fn resident(servers: &[Server]) -> Result<Vec<f64>> {

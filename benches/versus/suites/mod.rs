@@ -1,5 +1,6 @@
 //! The suites, in the order in which they run.
 
+mod boards;
 mod clients;
 mod connections;
 mod features;
@@ -20,7 +21,7 @@ use crate::server::Lineup;
 
 type Suite = fn(&Lineup, &Options) -> Result<Vec<Table>>;
 
-pub const SUITES: [(&str, Suite); 11] = [
+pub const SUITES: [(&str, Suite); 12] = [
     ("speed", speed::in_memory),
     ("durable", speed::durable),
     ("replica", replica::run),
@@ -31,5 +32,6 @@ pub const SUITES: [(&str, Suite); 11] = [
     ("connections", connections::run),
     ("pauses", pauses::run),
     ("features", features::run),
+    ("boards", boards::run),
     ("clients", clients::run),
 ];

@@ -1,7 +1,8 @@
 //! How one block encodes its rows. Each block picks the narrowest layout that holds its entries.
 
 use super::MAX_MEMBER_BYTES;
-use crate::collections::{Entry, Member};
+use crate::collections::hex_id::Spelling;
+use crate::collections::{Entry, Member, Score};
 use crate::short;
 
 /// Integers that lie close together, stored as little-endian distances from a base.
@@ -13,14 +14,16 @@ pub struct Deltas {
 }
 
 impl Deltas {
-    /// The narrowest encoding for `values`, with equal room to spare on both sides.
-    fn covering(values: impl Iterator<Item = i64>) -> Self {
-        let (min, max) =
-            values.fold((i64::MAX, i64::MIN), |(min, max), value| (min.min(value), max.max(value)));
+    /// The narrowest encoding for `values`, with equal room to spare on both sides. Each must be there.
+    #[inline(always)]
+    fn covering(mut values: impl Iterator<Item = Option<i64>>) -> Option<Self> {
+        let (min, max) = values.try_fold((i64::MAX, i64::MIN), |(min, max), value| {
+            value.map(|value| (min.min(value), max.max(value)))
+        })?;
         let spread = max.wrapping_sub(min) as u64;
         let width = (u64::BITS - spread.leading_zeros()).div_ceil(8) as u8;
         let spare = Self { base: min, width }.max_delta() - spread;
-        Self { base: min.wrapping_sub((spare / 2) as i64), width }
+        Some(Self { base: min.wrapping_sub((spare / 2) as i64), width })
     }
 
     #[inline]
@@ -66,16 +69,19 @@ pub enum Shape {
     Uniform,
     /// Text members of several lengths. A column says where each row ends.
     Varied,
+    Ids(Spelling),
 }
 
-/// A row is a score followed by a member, without the prefix that all members share.
+/// A row is a score's double, its rest, and a member without the prefix that all members share.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed)]
 pub struct Layout {
     scores: Deltas,
+    /// The bytes of the double and the rest together.
+    score_width: u8,
     /// Whether `scores` encodes the scores' values, rather than their bits.
     whole_scores: bool,
-    pub integers: Deltas,
+    integers: Deltas,
     pub shape: Shape,
     pub prefix_len: u8,
     /// The length of every row, unless the shape is `Varied`.
@@ -88,37 +94,73 @@ fn as_whole(score: f64) -> Option<i64> {
     (whole as f64 == score).then_some(whole)
 }
 
+/// What a row holds of an integer.
+#[inline(always)]
+fn high_bytes(member: Member) -> Option<i64> {
+    member.as_integer().map(|integer| integer >> 8)
+}
+
 impl Layout {
     /// The layout for `entries`, of which there is at least one.
     pub fn for_entries(entries: &[Entry]) -> Self {
-        let whole_scores = entries.iter().all(|entry| as_whole(entry.score).is_some());
-        let mut layout = Self { whole_scores, ..Self::default() };
-        layout.scores =
-            Deltas::covering(entries.iter().filter_map(|entry| layout.ordinal(entry.score)));
-        let members = || entries.iter().map(|entry| entry.member);
-        let member_width = if members().all(|member| member.as_integer().is_some()) {
-            layout.integers = Deltas::covering(members().filter_map(Member::as_integer));
-            layout.integers.width()
-        } else {
-            let first = entries[0].member;
-            let prefix_len = first.with_bytes(|first| {
-                // A huge member stays in one piece, or every look at it would copy it.
-                let longest = if first.len() > MAX_MEMBER_BYTES { 0 } else { first.len().min(255) };
-                members().fold(longest, |len, member| member.common_prefix_len(&first[..len]))
-            });
-            layout.prefix_len = prefix_len as u8;
-            let first_len = first.len();
-            let uniform = members().all(|member| member.len() == first_len);
-            layout.shape = if uniform { Shape::Uniform } else { Shape::Varied };
-            first_len - prefix_len
-        };
-        layout.stride = (layout.score_width() + member_width) as u32;
+        let doubles = || entries.iter().map(|entry| entry.score.double);
+        let wholes = Deltas::covering(doubles().map(as_whole));
+        let bits = || Deltas::covering(doubles().map(|double| Some(double.to_bits() as i64)));
+        let scores = wholes.or_else(bits).unwrap_or_default();
+        let mut layout = Self { whole_scores: wholes.is_some(), scores, ..Self::default() };
+        let rest_width = entries.iter().map(|entry| entry.score.rest.len()).max().unwrap_or(0);
+        layout.score_width = (layout.scores.width() + rest_width) as u8;
+        layout.stride = (layout.score_width() + layout.choose_shape(entries)) as u32;
         layout
+    }
+
+    /// Returns the bytes that the first member takes.
+    fn choose_shape(&mut self, entries: &[Entry]) -> usize {
+        let (first, members) = (entries[0].member, || entries.iter().map(|entry| entry.member));
+        if let Some(integers) = Deltas::covering(members().map(high_bytes)) {
+            self.integers = integers;
+            return integers.width();
+        }
+        let first_len = first.len();
+        let prefix_len = first.with_bytes(|first| {
+            // A huge member stays in one piece, or every look at it would copy it.
+            let longest = if first_len > MAX_MEMBER_BYTES { 0 } else { first_len.min(255) };
+            let shorten = |len, member: Member| match len {
+                0 => 0,
+                len => member.common_prefix_len(&first[..len]),
+            };
+            members().fold(longest, shorten)
+        });
+        // A lone member is all prefix, which saves nothing.
+        let text_bytes = prefix_len + (first_len - prefix_len) * entries.len();
+        let suits = |&spelling: &Spelling| {
+            spelling.text_len() == first_len
+                && spelling.bytes() * entries.len() < text_bytes
+                && members().all(|member| member.as_id(spelling, &mut [0; _]).is_some())
+        };
+        if let Some(spelling) = Spelling::ALL.into_iter().find(suits) {
+            self.shape = Shape::Ids(spelling);
+            return spelling.bytes();
+        }
+        let is_uniform = members().all(|member| member.len() == first_len);
+        self.shape = if is_uniform { Shape::Uniform } else { Shape::Varied };
+        self.prefix_len = prefix_len as u8;
+        first_len - prefix_len
     }
 
     #[inline]
     pub fn score_width(&self) -> usize {
-        self.scores.width()
+        self.score_width.into()
+    }
+
+    #[inline]
+    fn rest_width(&self) -> usize {
+        self.score_width() - self.scores.width()
+    }
+
+    #[inline]
+    pub fn has_rests(&self) -> bool {
+        self.score_width != self.scores.width
     }
 
     #[inline]
@@ -145,40 +187,49 @@ impl Layout {
         if self.whole_scores { as_whole(score) } else { Some(score.to_bits() as i64) }
     }
 
-    /// Reads the scores of rows that all have one length, with what is the same for all worked out.
+    /// Reads the doubles of rows that all have one length, with what is the same for all worked out.
     #[inline(always)]
-    pub fn scores(&self, rows: &[u8]) -> impl Fn(usize) -> f64 {
+    pub fn doubles(&self, rows: &[u8]) -> impl Fn(usize) -> f64 {
         let (read, is_whole) = (self.scores.reader(rows, 0, self.stride()), self.whole_scores);
         move |row| if is_whole { read(row) as f64 } else { f64::from_bits(read(row) as u64) }
     }
 
-    /// Likewise the members of a block of integers.
+    /// Likewise the members of a block of integers, without their lowest bytes.
     #[inline(always)]
-    pub fn members(&self, rows: &[u8]) -> impl Fn(usize) -> i64 {
+    pub fn high_bytes(&self, rows: &[u8]) -> impl Fn(usize) -> i64 {
         self.integers.reader(rows, self.score_width(), self.stride())
     }
 
     #[inline(always)]
-    pub fn score(&self, rows: &[u8], at: usize) -> f64 {
+    pub fn double(&self, rows: &[u8], at: usize) -> f64 {
         let ordinal = self.scores.decode(rows, at);
         if self.whole_scores { ordinal as f64 } else { f64::from_bits(ordinal as u64) }
     }
 
+    #[inline(always)]
+    pub fn rest<'a>(&self, rows: &'a [u8], at: usize) -> &'a [u8] {
+        let padded = || &rows[at + self.scores.width()..at + self.score_width()];
+        // No rest starts with a zero.
+        if self.has_rests() && padded()[0] != 0 { padded() } else { &[] }
+    }
+
     #[inline]
-    fn encode_score(&self, score: f64) -> Option<[u8; 8]> {
-        self.scores.encode(self.ordinal(score)?)
+    fn encode_double(&self, score: Score) -> Option<[u8; 8]> {
+        self.scores.encode(self.ordinal(score.double)?)
     }
 
     #[inline]
     fn encode_integer(&self, member: Member) -> Option<[u8; 8]> {
-        self.integers.encode(member.as_integer()?)
+        self.integers.encode(high_bytes(member)?)
     }
 
     #[inline]
     pub fn can_encode(&self, entry: Entry, prefix: &[u8]) -> bool {
-        self.encode_score(entry.score).is_some()
+        self.encode_double(entry.score).is_some()
+            && entry.score.rest.len() <= self.rest_width()
             && match self.shape {
                 Shape::Integers => self.encode_integer(entry.member).is_some(),
+                Shape::Ids(spelling) => entry.member.as_id(spelling, &mut [0; _]).is_some(),
                 shape => entry.member.with_bytes(|bytes| {
                     bytes.split_at_checked(prefix.len()).is_some_and(|(front, suffix)| {
                         let fits = self.score_width() + suffix.len() == self.stride();
@@ -190,18 +241,24 @@ impl Layout {
 
     /// Writes an entry that the layout can encode to the start of `rows`, which ends in padding.
     #[inline(always)]
-    pub fn write_row(&self, entry: Entry, rows: &mut [u8]) {
-        write_narrow(rows, self.encode_score(entry.score), self.score_width());
-        let rest = &mut rows[self.score_width()..];
-        if self.shape == Shape::Integers {
-            return write_narrow(rest, self.encode_integer(entry.member), self.integers.width());
+    pub fn write_row(&self, entry: &Entry, rows: &mut [u8]) {
+        write_narrow(rows, self.encode_double(entry.score), self.scores.width());
+        if self.has_rests() {
+            let rest = &mut rows[self.scores.width()..self.score_width()];
+            short::copy(entry.score.rest, rest).fill(0);
         }
-        let skipped = usize::from(self.prefix_len);
-        match entry.member {
-            Member::Text { head, tail } if skipped >= head.len() => {
-                short::copy(&tail[skipped - head.len()..], rest);
+        let (room, skipped) = (&mut rows[self.score_width()..], usize::from(self.prefix_len));
+        match (self.shape, entry.member) {
+            (Shape::Integers, member) => {
+                write_narrow(room, self.encode_integer(member), self.integers.width());
             }
-            member => member.with_bytes(|bytes| _ = short::copy(&bytes[skipped..], rest)),
+            (Shape::Ids(spelling), member) => {
+                short::copy(member.as_id(spelling, &mut [0; _]).expect("it can be encoded"), room);
+            }
+            (_, Member::Text { head, tail }) if skipped >= head.len() => {
+                short::copy(&tail[skipped - head.len()..], room);
+            }
+            (_, member) => member.with_bytes(|bytes| _ = short::copy(&bytes[skipped..], room)),
         }
     }
 }

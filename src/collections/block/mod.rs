@@ -6,13 +6,13 @@
 //! ```
 //!
 //! A tag is one byte of the member's hash, so finding a member is a vector search over the tags.
+//! An integer's tag also gives its lowest byte, which its row leaves out.
 //! Clones share the allocation until one of them writes.
 
 mod layout;
 mod search;
 mod view;
 
-use std::iter;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -20,8 +20,8 @@ use layout::{Layout, Shape};
 use triomphe::{Arc, HeaderSlice};
 pub use view::View;
 
-use super::Entry;
-use super::memory::{allocation_size, prefetch, prefetch_bytes};
+use super::memory::{allocation_size, prefetch, prefetch_bytes, zeroed};
+use super::{Entry, Probe};
 
 pub const MAX_LEN: usize = 128;
 /// How full a block is made in bulk, so that the next writes don't split it.
@@ -92,16 +92,19 @@ impl Block {
             return Self::default();
         };
         let layout = Layout::for_entries(entries);
-        let row_bytes = entries.iter().map(|entry| layout.row_len(entry.member)).sum();
+        let row_bytes = match layout.shape {
+            Shape::Varied => entries.iter().map(|entry| layout.row_len(entry.member)).sum(),
+            _ => entries.len() * layout.stride(),
+        };
         let mut block = Self::allocate(layout, entries.len(), row_bytes);
         let columns = block.columns();
         columns.header.len = entries.len() as u8;
-        first
-            .member
-            .with_bytes(|bytes| columns.prefix.copy_from_slice(&bytes[..columns.prefix.len()]));
+        if let len @ 1.. = columns.prefix.len() {
+            first.member.with_bytes(|bytes| columns.prefix.copy_from_slice(&bytes[..len]));
+        }
         columns.tags[..tags.len()].copy_from_slice(tags);
         let mut end = 0;
-        for (row, &entry) in entries.iter().enumerate() {
+        for (row, entry) in entries.iter().enumerate() {
             layout.write_row(entry, &mut columns.rows[end..]);
             end += layout.row_len(entry.member);
             if let Some(slot) = columns.ends.get_mut(row) {
@@ -111,16 +114,26 @@ impl Block {
         block
     }
 
+    /// The same, for entries whose tags are not known.
+    pub fn pack_untagged(entries: &[Entry]) -> Self {
+        let mut tags = [0; MAX_LEN];
+        for (tag, entry) in tags.iter_mut().zip(entries) {
+            *tag = Probe::from(entry.member).hash().tag();
+        }
+        Self::pack(entries, &tags[..entries.len()])
+    }
+
     /// An empty block with room for `len` rows of `row_bytes` in all, and what else fits for free.
     fn allocate(layout: Layout, len: usize, row_bytes: usize) -> Self {
         let fixed = OVERHEAD + usize::from(layout.prefix_len) + PADDING;
         let used = len * (1 + layout.end_width()) + row_bytes;
-        // Rows that repeat one entry take no bytes, and so don't fill the last group of tags.
+        // Rows that differ only in their tags take no bytes, and so don't fill the last group of tags.
         let tag_groups = len.max(1).next_multiple_of(TAG_GROUP);
         let size = allocation_size(fixed + used.max(tag_groups - PADDING));
-        let capacity = ((size - fixed) * len / used.max(1)).min(MAX_LEN) as u8;
+        let searchable = (size - fixed + PADDING) / TAG_GROUP * TAG_GROUP;
+        let capacity = ((size - fixed) * len / used.max(1)).min(searchable).min(MAX_LEN) as u8;
         let header = Header { layout, len: 0, capacity };
-        Self(Arc::from_header_and_iter(header, iter::repeat_n(0, size - OVERHEAD)))
+        Self(zeroed(header, size - OVERHEAD))
     }
 
     #[inline]
@@ -170,12 +183,12 @@ impl Block {
     /// At least the bytes of its members, to judge cheaply whether two blocks can merge.
     pub fn member_bytes_bound(&self) -> usize {
         let view = self.view();
-        let unstored = if view.layout.shape == Shape::Integers {
-            "-9223372036854775808".len()
-        } else {
-            view.prefix.len()
+        let unstored = match view.layout.shape {
+            Shape::Integers => "-9223372036854775808".len(),
+            Shape::Ids(spelling) => spelling.text_len() - spelling.bytes(),
+            Shape::Uniform | Shape::Varied => view.prefix.len(),
         };
-        view.offset(view.len()) + view.len() * unstored
+        view.offset(view.len()) + view.len() * unstored - view.len() * view.layout.score_width()
     }
 
     #[inline(always)]
@@ -215,7 +228,7 @@ impl Block {
         tags.copy_within(row..len, row + 1);
         tags[row] = tag;
         rows.copy_within(start..end, start + added);
-        layout.write_row(entry, &mut rows[start..]);
+        layout.write_row(&entry, &mut rows[start..]);
         if layout.shape == Shape::Varied {
             ends.copy_within(row..len, row + 1);
             ends[row] = (start as u16).to_le_bytes();

@@ -7,6 +7,7 @@ use wide::u8x16;
 use super::layout::Shape;
 use super::{TAG_GROUP, View};
 use crate::collections::cut::{Cut, partition_point};
+use crate::collections::hex_id::MAX_BYTES;
 use crate::collections::memory::prefetch;
 use crate::collections::{Hash, Member, Probe};
 use crate::short;
@@ -31,22 +32,24 @@ impl View<'_> {
 
     /// What a row would hold of `member`, if that is plain to see.
     #[inline(always)]
-    fn tail_of<'m>(&self, member: Member<'m>) -> Option<&'m [u8]> {
-        let (head, tail) = match member {
-            Member::Text { head: [], tail } => tail.split_at_checked(self.prefix.len())?,
-            Member::Text { head, tail } => (head, tail),
-            Member::Integer(_) => return None,
+    fn tail_of<'m>(&self, member: Member<'m>, id: &'m mut [u8; MAX_BYTES]) -> Option<&'m [u8]> {
+        let (head, tail) = match (self.layout.shape, member) {
+            (Shape::Ids(spelling), _) => return member.as_id(spelling, id),
+            (Shape::Integers, _) | (_, Member::Integer(_) | Member::Id(..)) => return None,
+            (_, Member::Text { head: [], tail }) => tail.split_at_checked(self.prefix.len())?,
+            (_, Member::Text { head, tail }) => (head, tail),
         };
-        (self.layout.shape != Shape::Integers && short::equal(head, self.prefix)).then_some(tail)
+        short::equal(head, self.prefix).then_some(tail)
     }
 
     #[inline(always)]
     pub fn find(&self, probe: &Probe) -> Option<usize> {
         let (tag, member) = (probe.hash().tag(), probe.member());
         if let (Shape::Integers, Member::Integer(integer)) = (self.layout.shape, member) {
-            return self.find_tagged(tag, |row| self.integer(row) == integer);
+            let high_bytes = self.layout.high_bytes(self.rows);
+            return self.find_tagged(tag, |row| high_bytes(row) == integer >> 8);
         }
-        match self.tail_of(member) {
+        match self.tail_of(member, &mut [0; _]) {
             Some(tail) => self.find_tagged(
                 tag,
                 #[inline(always)]
@@ -77,7 +80,7 @@ impl View<'_> {
     pub fn locate(&self, cut: &Cut) -> usize {
         let tied = cut.narrow(
             self.len,
-            |row| self.score(row),
+            |row| self.double(row),
             #[inline(always)]
             |limit| self.count_below(limit),
         );
@@ -90,14 +93,14 @@ impl View<'_> {
             Shape::Varied => partition_point(
                 self.len,
                 #[inline(always)]
-                |row| self.score(row) < limit,
+                |row| self.double(row) < limit,
             ),
             _ => {
-                let score = self.layout.scores(self.rows);
+                let double = self.layout.doubles(self.rows);
                 partition_point(
                     self.len,
                     #[inline(always)]
-                    |row| score(row) < limit,
+                    |row| double(row) < limit,
                 )
             }
         }
@@ -105,8 +108,9 @@ impl View<'_> {
 
     #[inline(never)]
     fn break_tie(self, cut: &Cut, tied: Range<usize>) -> usize {
-        cut.break_tie(tied, |member| {
-            let tail = self.tail_of(member);
+        let (id, rest_at) = (&mut [0; _], |row| self.layout.rest(self.rows, self.offset(row)));
+        cut.break_tie(tied, rest_at, |member| {
+            let tail = self.tail_of(member, id);
             #[inline(always)]
             move |row| match tail {
                 Some(tail) => short::compare(self.tail(row), tail),

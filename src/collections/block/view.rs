@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::layout::{Layout, Shape};
-use crate::collections::{Entry, Hash, Member, Probe};
+use crate::collections::{Entry, Hash, Member, Probe, Score};
 use crate::short;
 
 /// A block's columns, located once for many reads.
@@ -38,23 +38,28 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub fn score(&self, row: usize) -> f64 {
-        self.layout.score(self.rows, self.offset(row))
+    pub fn double(&self, row: usize) -> f64 {
+        self.layout.double(self.rows, self.offset(row))
+    }
+
+    #[inline(always)]
+    pub fn score(&self, row: usize) -> Score<'a> {
+        let at = self.offset(row);
+        Score { double: self.layout.double(self.rows, at), rest: self.layout.rest(self.rows, at) }
     }
 
     #[inline(always)]
     pub fn member(&self, row: usize) -> Member<'a> {
         match self.layout.shape {
             Shape::Integers => Member::Integer(self.integer(row)),
+            Shape::Ids(spelling) => Member::Id(spelling, self.tail(row)),
             _ => Member::Text { head: self.prefix, tail: self.tail(row) },
         }
     }
 
     #[inline(always)]
-    pub(super) fn integer(&self, row: usize) -> i64 {
-        self.layout
-            .integers
-            .decode(self.rows, row * self.layout.stride() + self.layout.score_width())
+    fn integer(&self, row: usize) -> i64 {
+        Hash::integer_from(self.layout.high_bytes(self.rows)(row), self.from_tags[row])
     }
 
     #[inline(always)]
@@ -79,25 +84,26 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn visit(&self, rows: impl Iterator<Item = usize>, mut visit: impl FnMut(Entry<'a>)) {
         let (layout, head) = (*self.layout, self.prefix);
-        let score = layout.scores(self.rows);
+        let double = layout.doubles(self.rows);
+        let score = |row| double(row).into();
         match layout.shape {
-            Shape::Integers => {
-                let member = layout.members(self.rows);
+            Shape::Integers if !layout.has_rests() => {
+                let high_bytes = layout.high_bytes(self.rows);
+                let member = |row| Hash::integer_from(high_bytes(row), self.from_tags[row]);
                 for row in rows {
                     visit(Entry { score: score(row), member: Member::Integer(member(row)) });
                 }
             }
-            Shape::Uniform => {
+            Shape::Uniform if !layout.has_rests() => {
                 let (stride, skipped) = (layout.stride(), layout.score_width());
                 for row in rows {
                     let tail = &self.rows[row * stride + skipped..][..stride - skipped];
                     visit(Entry { score: score(row), member: Member::Text { head, tail } });
                 }
             }
-            Shape::Varied => {
+            _ => {
                 for row in rows {
-                    let member = Member::Text { head, tail: self.tail(row) };
-                    visit(Entry { score: self.score(row), member });
+                    visit(self.entry(row));
                 }
             }
         }
@@ -108,7 +114,11 @@ impl<'a> View<'a> {
         hashes.clear();
         let (layout, tail) = (self.layout, |row| self.tail(row));
         if layout.shape == Shape::Integers {
-            hashes.extend(rows.map(layout.members(self.rows)).map(Hash::of_integers()));
+            let (high_bytes, hash) = (layout.high_bytes(self.rows), Hash::of_integers());
+            let tags = &self.from_tags[rows.clone()];
+            hashes.extend(rows.zip(tags).map(|(row, &tag)| hash(high_bytes(row), tag)));
+        } else if let Shape::Ids(spelling) = layout.shape {
+            hashes.extend(rows.map(|row| Hash::of(spelling.write(tail(row), &mut [0; _]))));
         } else if self.prefix.is_empty() {
             hashes.extend(rows.map(|row| Probe::new(tail(row)).hash()));
         } else {

@@ -58,6 +58,16 @@ impl FieldMap {
         matches!(self.0, Form::Packed(_))
     }
 
+    /// All of a compact map, for [`Self::unpack`].
+    pub fn packed(&self) -> Option<&[u8]> {
+        if let Form::Packed(packed) = &self.0 { Some(packed.pairs()) } else { None }
+    }
+
+    #[inline]
+    pub fn unpack(bytes: &[u8]) -> Self {
+        Self(Form::Packed(Packed::from_pairs(bytes)))
+    }
+
     #[inline]
     pub fn heap_bytes(&self) -> usize {
         match &self.0 {

@@ -29,6 +29,19 @@ fn packed_size((field, value): Pair) -> usize {
 }
 
 impl Packed {
+    /// From what [`Self::pairs`] gave.
+    #[inline]
+    pub fn from_pairs(pairs: &[u8]) -> Self {
+        let mut packed = Self(Buffer::zeroed(COUNT_SIZE + pairs.len()));
+        packed.0[COUNT_SIZE..].copy_from_slice(pairs);
+        packed.set_len(packed.iter().count());
+        packed
+    }
+
+    pub fn pairs(&self) -> &[u8] {
+        &self.0[COUNT_SIZE..]
+    }
+
     pub fn len(&self) -> usize {
         u16::from_le_bytes([self.0[0], self.0[1]]).into()
     }
@@ -42,7 +55,7 @@ impl Packed {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Pair<'_>> {
-        let mut rest = &self.0[COUNT_SIZE..];
+        let mut rest = self.pairs();
         iter::from_fn(move || {
             let (&[field_len, value_len], bytes) = rest.split_first_chunk()?;
             let (field, bytes) = bytes.split_at(field_len.into());

@@ -48,13 +48,13 @@ impl<'a> Packed<'a> {
     fn write(self, into: &mut [u8]) {
         match self.member {
             Member::Integer(value) => into.copy_from_slice(&value.to_le_bytes()[..self.size]),
-            Member::Text { tail, .. } if self.mark == LONG => {
-                let len = (tail.len() as u16).to_le_bytes();
+            text if self.mark == LONG => {
+                let len = (text.len() as u16).to_le_bytes();
                 into[..2].copy_from_slice(&len);
-                into[2..self.size - 2].copy_from_slice(tail);
+                text.with_bytes(|text| into[2..self.size - 2].copy_from_slice(text));
                 into[self.size - 2..].copy_from_slice(&len);
             }
-            Member::Text { tail, .. } => into.copy_from_slice(tail),
+            text => text.with_bytes(|text| into.copy_from_slice(text)),
         }
     }
 }

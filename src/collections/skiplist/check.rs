@@ -2,7 +2,7 @@
 
 use super::lane::{Above, BlockId, Lane};
 use super::{Entry, Probe, SkipList, Tally, Ties};
-use crate::collections::Member;
+use crate::collections::{Member, Score};
 
 fn check_links<B: Default>(lane: &Lane<B>) -> Vec<BlockId> {
     let ids: Vec<_> = lane.ids().collect();
@@ -50,8 +50,14 @@ impl SkipList {
             assert_eq!(express.tally(slot..slot + 1), tally);
             if let Some(left) = entries.last() {
                 let boundary = express.boundary(slot);
-                let boundary =
-                    Entry { score: boundary.score, member: Member::text(&boundary.member) };
+                let has_rest = [left.score, under[0].score]
+                    .iter()
+                    .any(|it| it.double == boundary.double && !it.rest.is_empty());
+                let score = Score {
+                    double: boundary.double,
+                    rest: if has_rest { &boundary.tie } else { &[] },
+                };
+                let boundary = Entry { score, member: Member::text(&boundary.tie) };
                 assert!(left.score <= boundary.score && boundary.score <= under[0].score);
                 if ties == Ties::ByMember {
                     assert!(left.order(&boundary).is_lt() && boundary.order(&under[0]).is_le());

@@ -15,26 +15,25 @@ pub const MAX_SLOTS: usize = if cfg!(test) { 8 } else { 64 };
 /// A key that no entry of the blocks to its left exceeds, and no entry to its right is below.
 #[derive(Clone)]
 pub struct Boundary {
-    pub score: f64,
-    pub member: SmallBytes,
+    pub double: f64,
+    /// The score's rest if it has one, or else the start of a member.
+    pub tie: SmallBytes,
 }
 
 impl Boundary {
     pub fn lowest() -> Self {
-        Self { score: f64::NEG_INFINITY, member: SmallBytes::new(&[]) }
+        Self { double: f64::NEG_INFINITY, tie: SmallBytes::new(&[]) }
     }
 
     /// Keeps only as much of the member as it takes to tell the two entries apart.
     pub fn between(left: Entry, right: Entry) -> Self {
-        let member = right.member.with_bytes(|bytes| {
-            let len = if left.score == right.score {
-                left.member.common_prefix_len(bytes) + 1
-            } else {
-                0
-            };
-            SmallBytes::new(&bytes[..len.min(bytes.len())])
-        });
-        Self { score: right.score, member }
+        let tie = match right.score.rest {
+            [] if left.score == right.score => right.member.with_bytes(|bytes| {
+                SmallBytes::new(&bytes[..bytes.len().min(left.member.common_prefix_len(bytes) + 1)])
+            }),
+            rest => SmallBytes::new(rest),
+        };
+        Self { double: right.score.double, tie }
     }
 }
 
@@ -48,8 +47,8 @@ pub struct Slot {
 /// is never read: the lane above holds the real one.
 #[derive(Clone, Default)]
 pub struct Express {
-    scores: Vec<f64>,
-    members: Vec<SmallBytes>,
+    doubles: Vec<f64>,
+    ties: Vec<SmallBytes>,
     pub counts: Vec<u32>,
     steps: Vec<i32>,
     pub below: Vec<BlockId>,
@@ -73,31 +72,32 @@ impl Express {
     /// The slot under which `cut` lies.
     #[inline(always)]
     pub fn locate(&self, cut: &Cut) -> usize {
-        let scores = &self.scores[1..];
+        let doubles = &self.doubles[1..];
         let tied = cut.narrow(
-            scores.len(),
-            |at| scores[at],
-            |limit| scores.partition_point(|&it| it < limit),
+            doubles.len(),
+            |at| doubles[at],
+            |limit| doubles.partition_point(|&it| it < limit),
         );
         if tied.is_empty() { tied.start } else { self.break_tie(cut, tied) }
     }
 
     #[inline(never)]
     fn break_tie(&self, cut: &Cut, tied: Range<usize>) -> usize {
-        let members = &self.members[1..];
-        prefetch_all(&members[tied.clone()]);
-        cut.break_tie(tied, |member| {
+        let ties = &self.ties[1..];
+        prefetch_all(&ties[tied.clone()]);
+        let rest_at = |at: usize| &ties[at][..];
+        cut.break_tie(tied, rest_at, |member| {
             #[inline(always)]
             move |at: usize| match member {
-                Member::Text { head: [], tail } => short::compare(&members[at], tail),
-                _ => Member::text(&members[at]).cmp(&member),
+                Member::Text { head: [], tail } => short::compare(&ties[at], tail),
+                _ => Member::text(&ties[at]).cmp(&member),
             }
         })
     }
 
     #[inline]
     pub fn prefetch_search(&self) {
-        prefetch_all(&self.scores[..]);
+        prefetch_all(&self.doubles[..]);
         prefetch_all(&self.below[..]);
     }
 
@@ -145,12 +145,12 @@ impl Express {
     }
 
     pub fn boundary(&self, slot: usize) -> Boundary {
-        Boundary { score: self.scores[slot], member: self.members[slot].clone() }
+        Boundary { double: self.doubles[slot], tie: self.ties[slot].clone() }
     }
 
     pub fn insert(&mut self, at: usize, slot: Slot) {
-        self.scores.insert(at, slot.boundary.score);
-        self.members.insert(at, slot.boundary.member);
+        self.doubles.insert(at, slot.boundary.double);
+        self.ties.insert(at, slot.boundary.tie);
         self.counts.insert(at, slot.tally.members as u32);
         self.steps.insert(at, slot.tally.steps);
         self.below.insert(at, slot.below);
@@ -158,7 +158,7 @@ impl Express {
 
     pub fn remove(&mut self, at: usize) -> Slot {
         Slot {
-            boundary: Boundary { score: self.scores.remove(at), member: self.members.remove(at) },
+            boundary: Boundary { double: self.doubles.remove(at), tie: self.ties.remove(at) },
             tally: Tally { members: self.counts.remove(at) as i32, steps: self.steps.remove(at) },
             below: self.below.remove(at),
         }
@@ -166,8 +166,8 @@ impl Express {
 
     pub fn split_off(&mut self, at: usize) -> Self {
         Self {
-            scores: self.scores.split_off(at),
-            members: self.members.split_off(at),
+            doubles: self.doubles.split_off(at),
+            ties: self.ties.split_off(at),
             counts: self.counts.split_off(at),
             steps: self.steps.split_off(at),
             below: self.below.split_off(at),
@@ -176,9 +176,9 @@ impl Express {
 
     /// Takes over the slots of the block to the right, which began at `boundary`.
     pub fn append(&mut self, boundary: Boundary, mut right: Self) {
-        (right.scores[0], right.members[0]) = (boundary.score, boundary.member);
-        self.scores.append(&mut right.scores);
-        self.members.append(&mut right.members);
+        (right.doubles[0], right.ties[0]) = (boundary.double, boundary.tie);
+        self.doubles.append(&mut right.doubles);
+        self.ties.append(&mut right.ties);
         self.counts.append(&mut right.counts);
         self.steps.append(&mut right.steps);
         self.below.append(&mut right.below);

@@ -28,7 +28,7 @@ use tally::Tally;
 
 use super::block::{Block, View};
 use super::cut::Cut;
-use super::{Direction, Entry, Hash, Probe, Sieve, Table, Ties};
+use super::{Direction, Entry, Hash, Probe, Score, Sieve, Table, Ties};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Position {
@@ -111,7 +111,7 @@ impl SkipList {
 
     /// The member's position and score.
     #[inline]
-    pub fn find(&self, probe: &Probe) -> Option<(Position, f64)> {
+    pub fn find(&self, probe: &Probe) -> Option<(Position, Score<'_>)> {
         self.index.0.find_map(
             probe.hash(),
             #[inline(always)]
@@ -176,14 +176,14 @@ impl SkipList {
 
     /// Adds a member that is absent.
     #[inline]
-    pub fn insert(&mut self, probe: &Probe, score: f64, ties: Ties) {
+    pub fn insert(&mut self, probe: &Probe, score: Score, ties: Ties) {
         let block = self.place(probe, score, ties);
         self.index.0.insert(probe.hash(), block);
     }
 
     /// Gives the member at `position` another score.
     #[inline]
-    pub fn rescore(&mut self, position: Position, probe: &Probe, score: f64, ties: Ties) {
+    pub fn rescore(&mut self, position: Position, probe: &Probe, score: Score, ties: Ties) {
         self.remove_rows(position.block, position.row..position.row + 1);
         let block = self.place(probe, score, ties);
         self.index.relocate(probe.hash(), position.block, block);
@@ -225,7 +225,7 @@ impl SkipList {
 
     /// Puts an entry into the bottom lane and returns its block, for the caller to index.
     #[inline]
-    fn place(&mut self, probe: &Probe, score: f64, ties: Ties) -> BlockId {
+    fn place(&mut self, probe: &Probe, score: Score, ties: Ties) -> BlockId {
         let entry = Entry { score, member: probe.member() };
         let position = self.locate(&ties.cut_for(entry));
         self.count_in(position, score);

@@ -6,9 +6,9 @@
 use super::lane::Node;
 use super::{BlockId, SkipList};
 use crate::collections::block::Block;
-use crate::collections::cut::{AmongEquals, Cut};
+use crate::collections::cut::Cut;
 use crate::collections::memory::prefetch_all;
-use crate::collections::{Entry, Hash, Probe, Ties};
+use crate::collections::{Entry, Hash, Probe, Score, Ties};
 
 /// How many other searches take a step between two steps of one.
 const LAG: usize = 6;
@@ -61,7 +61,7 @@ impl<'a> Scouts<'a> {
     pub(in crate::collections) fn send(&mut self, list: &'a SkipList, errand: Errand<'a>) {
         let hash = match errand {
             Errand::CountBelow(score) => {
-                return self.descend(list, Cut { score, among_equals: AmongEquals::BeforeAll });
+                return self.descend(list, Cut::beside(score.into(), false));
             }
             Errand::Score(hash) | Errand::Rank(hash) | Errand::Remove(hash) => hash,
             Errand::Set(probe, ..) | Errand::Increase(probe, ..) => probe.hash(),
@@ -143,7 +143,7 @@ impl<'a> Lookup<'a> {
             let view = block.view();
             match self.errand {
                 Errand::Score(hash) | Errand::Rank(hash) => view.prefetch_rows(hash),
-                Errand::Increase(probe, ..) => old_score = view.score(view.find(&probe)?),
+                Errand::Increase(probe, ..) => old_score = view.double(view.find(&probe)?),
                 _ => {}
             }
             if !matches!(self.errand, Errand::Score(_)) {
@@ -154,18 +154,18 @@ impl<'a> Lookup<'a> {
         else {
             return None;
         };
-        Some(ties.cut_for(Entry { score: old_score + score, member: probe.member() }))
+        Some(ties.cut_for(Entry { score: (old_score + score).into(), member: probe.member() }))
     }
 }
 
 impl SkipList {
     /// Shows `visit` each item with its member's score. The lookups overlap as those of scouts do.
     #[inline]
-    pub fn each_score<'i, T>(
-        &self,
+    pub fn each_score<'s, 'i, T>(
+        &'s self,
         items: &'i [T],
         probe_of: impl Fn(&'i T) -> &'i Probe<'i>,
-        mut visit: impl FnMut(&'i T, Option<f64>),
+        mut visit: impl FnMut(&'i T, Option<Score<'s>>),
     ) {
         const RING: usize = (3 * LAG + 1).next_power_of_two();
         let mut nodes: [Option<&Node<Block>>; RING] = [None; RING];

@@ -4,9 +4,10 @@ use std::ops::{Neg, Range};
 
 use super::lane::Above;
 use super::{BlockId, Position, SkipList};
+use crate::collections::Score;
 use crate::collections::block::View;
 
-type Around = (Option<f64>, Option<(BlockId, f64)>);
+type Around<'a> = (Option<Score<'a>>, Option<(BlockId, Score<'a>)>);
 
 /// What lies under a slot, or a change to that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +18,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of(mut before: Option<f64>, scores: impl Iterator<Item = f64>) -> Self {
+    pub fn of<'a>(mut before: Option<Score<'a>>, scores: impl Iterator<Item = Score<'a>>) -> Self {
         scores.fold(Self::default(), |Self { members, steps }, score| Self {
             members: members + 1,
             steps: steps + i32::from(before.replace(score) != Some(score)),
@@ -31,6 +32,17 @@ impl Neg for Tally {
     fn neg(self) -> Self {
         Self { members: -self.members, steps: -self.steps }
     }
+}
+
+/// For an entry in a block, which gets a `new` score before it.
+#[inline(always)]
+fn steps_gained(
+    entry: Option<(BlockId, Score)>,
+    old: Option<Score>,
+    new: Option<Score>,
+) -> Option<(BlockId, i32)> {
+    let (block, score) = entry?;
+    Some((block, i32::from(old == Some(score)) - i32::from(new == Some(score))))
 }
 
 impl SkipList {
@@ -53,14 +65,14 @@ impl SkipList {
     }
 
     #[inline]
-    pub(super) fn score_before(&self, block: BlockId, row: usize) -> Option<f64> {
+    pub(super) fn score_before(&self, block: BlockId, row: usize) -> Option<Score<'_>> {
         let view = self.view(if row > 0 { block } else { self.bottom[block].previous()? });
         Some(view.score(if row > 0 { row } else { view.len() } - 1))
     }
 
     /// The scores on both sides of some rows, and the block of the later one.
     #[inline(always)]
-    fn around(&self, block: BlockId, view: &View, rows: Range<usize>) -> Around {
+    fn around<'a>(&'a self, block: BlockId, view: &View<'a>, rows: Range<usize>) -> Around<'a> {
         if rows.start > 0 && rows.end < view.len() {
             return (Some(view.score(rows.start - 1)), Some((block, view.score(rows.end))));
         }
@@ -68,7 +80,7 @@ impl SkipList {
     }
 
     #[inline(never)]
-    fn around_edge(&self, block: BlockId, rows: Range<usize>) -> Around {
+    fn around_edge(&self, block: BlockId, rows: Range<usize>) -> Around<'_> {
         let after = match rows.end < self.bottom[block].block.len() {
             true => Some((block, rows.end)),
             false => self.bottom[block].next().map(|next| (next, 0)),
@@ -79,9 +91,10 @@ impl SkipList {
 
     /// Counts an entry that is about to be inserted.
     #[inline(always)]
-    pub(super) fn count_in(&mut self, Position { block, row }: Position, score: f64) {
+    pub(super) fn count_in(&mut self, Position { block, row }: Position, score: Score) {
         let (before, after) = self.around(block, &self.view(block), row..row);
-        self.recount(block, Tally::of(before, [score].into_iter()), after, before, Some(score));
+        let added = Tally::of(before, [score].into_iter());
+        self.recount(block, added, steps_gained(after, before, Some(score)));
     }
 
     /// Discounts rows that are about to be removed.
@@ -90,21 +103,13 @@ impl SkipList {
         let view = self.view(block);
         let (before, after) = self.around(block, &view, rows.clone());
         let removed = Tally::of(before, rows.clone().map(|row| view.score(row)));
-        self.recount(block, -removed, after, Some(view.score(rows.end - 1)), before);
+        self.recount(block, -removed, steps_gained(after, Some(view.score(rows.end - 1)), before));
     }
 
-    /// Adds `change` to a block, where the entry `after` it gets a `new` score before it.
+    /// Adds `change` to a block, and some steps to the block of the entry that comes `after`.
     #[inline(always)]
-    fn recount(
-        &mut self,
-        block: BlockId,
-        mut change: Tally,
-        after: Option<(BlockId, f64)>,
-        old: Option<f64>,
-        new: Option<f64>,
-    ) {
-        if let Some((holder, score)) = after {
-            let steps = i32::from(old == Some(score)) - i32::from(new == Some(score));
+    fn recount(&mut self, block: BlockId, mut change: Tally, after: Option<(BlockId, i32)>) {
+        if let Some((holder, steps)) = after {
             if holder == block {
                 change.steps += steps;
             } else if steps != 0 {

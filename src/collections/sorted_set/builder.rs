@@ -12,7 +12,7 @@ use triomphe::Arc;
 use super::{Form, SortedSet};
 use crate::collections::block::{BULK_LEN, Block, MAX_LEN, MAX_MEMBER_BYTES};
 use crate::collections::skiplist::SkipList;
-use crate::collections::{Entry, Member, Probe, Ties};
+use crate::collections::{Entry, Member, Score, Ties};
 
 /// A member came twice.
 #[derive(Debug)]
@@ -22,8 +22,8 @@ pub struct Builder {
     ties: Ties,
     /// Each is in order within itself.
     blocks: Vec<Block>,
-    /// The entries of the next block, and the bytes of their members.
-    waiting: Vec<(f64, Waiting)>,
+    /// The entries of the next block, and the bytes of their rests and members.
+    waiting: Vec<(f64, Range<usize>, Waiting)>,
     text: Vec<u8>,
     member_bytes: usize,
 }
@@ -37,7 +37,7 @@ enum Waiting {
 fn order(ties: Ties, a: &Entry, b: &Entry) -> Ordering {
     match ties {
         Ties::ByMember => a.order(b),
-        Ties::NewestLast | Ties::NewestFirst => a.score.total_cmp(&b.score),
+        Ties::NewestLast | Ties::NewestFirst => a.score.cmp(&b.score),
     }
 }
 
@@ -53,22 +53,27 @@ impl Builder {
             self.pack();
         }
         self.member_bytes += len;
+        let rest = self.text.len()..self.text.len() + score.rest.len();
+        self.text.extend_from_slice(score.rest);
         let member = member.as_integer().map(Waiting::Integer).unwrap_or_else(|| {
             member.with_bytes(|bytes| self.text.extend_from_slice(bytes));
             Waiting::Text(self.text.len() - len..self.text.len())
         });
-        self.waiting.push((score + 0.0, member));
+        self.waiting.push((score.normal().double, rest, member));
     }
 
     fn pack(&mut self) {
-        let entry = |(score, member)| match member {
-            Waiting::Integer(integer) => Entry { score, member: Member::Integer(integer) },
-            Waiting::Text(span) => Entry { score, member: Member::text(&self.text[span]) },
+        let entry = |(double, rest, member): (_, Range<usize>, _)| Entry {
+            score: Score { double, rest: &self.text[rest] },
+            member: match member {
+                Waiting::Integer(integer) => Member::Integer(integer),
+                Waiting::Text(span) => Member::text(&self.text[span]),
+            },
         };
         let mut entries: Vec<Entry> = self.waiting.drain(..).map(entry).collect();
         if !entries.is_empty() {
             entries.sort_by(|a, b| order(self.ties, a, b));
-            self.blocks.push(pack_tagged(&entries));
+            self.blocks.push(Block::pack_untagged(&entries));
         }
         self.text.clear();
         self.member_bytes = 0;
@@ -100,7 +105,7 @@ impl Builder {
         if blocks.len() > 1 && blocks.iter().map(Block::len).sum::<usize>() <= MAX_LEN {
             let entries = entries_of(&blocks);
             if Block::can_hold(&entries) {
-                blocks = vec![pack_tagged(&entries)];
+                blocks = vec![Block::pack_untagged(&entries)];
             }
         }
         if blocks.len() > 1 {
@@ -117,9 +122,4 @@ impl Builder {
 
 fn entries_of(blocks: &[Block]) -> Vec<Entry<'_>> {
     blocks.iter().flat_map(|block| block.view().all()).collect()
-}
-
-fn pack_tagged(entries: &[Entry]) -> Block {
-    let tag = |entry: &Entry| Probe::from(entry.member).hash().tag();
-    Block::pack(entries, &entries.iter().map(tag).collect::<Vec<_>>())
 }

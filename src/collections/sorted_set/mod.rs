@@ -1,6 +1,7 @@
 //! The sorted set: one block while it is small, and a skiplist with a member index after that.
 
 mod builder;
+mod conversion;
 mod entries;
 mod runs;
 #[cfg(test)]
@@ -9,13 +10,14 @@ mod tests;
 use std::ops::Range;
 
 pub use builder::{Builder, Duplicate};
+pub use conversion::Unfit;
 pub use entries::Direction;
 use triomphe::Arc;
 
 use super::block::{Block, MAX_LEN};
 use super::cut::{AmongEquals, Cut, partition_point};
 use super::skiplist::{Errand, Position, Scouts, SkipList};
-use super::{Entry, Hash, Member, Probe, Ties};
+use super::{Entry, Hash, Member, Probe, Score, Ties};
 
 /// Well below the size at which a set turns large, so that it doesn't change back and forth.
 const COMPACT_AGAIN_LEN: usize = MAX_LEN / 2;
@@ -46,7 +48,9 @@ impl Default for SortedSet {
 
 impl SortedSet {
     /// Builds a set, block by block, from distinct members that are already in order.
-    pub fn from_ordered<'a>(mut scored: impl ExactSizeIterator<Item = (Probe<'a>, f64)>) -> Self {
+    pub fn from_ordered<'a>(
+        mut scored: impl ExactSizeIterator<Item = (Probe<'a>, impl Into<Score<'a>>)>,
+    ) -> Self {
         const BATCH: usize = 7 * MAX_LEN;
         let total = scored.len();
         let (mut entries, mut hashes) =
@@ -56,7 +60,7 @@ impl SortedSet {
             hashes.clear();
             for (probe, score) in scored.by_ref().take(BATCH) {
                 probe.member().prefetch();
-                entries.push(Entry { score: score + 0.0, member: probe.member() });
+                entries.push(Entry { score: score.into().normal(), member: probe.member() });
                 hashes.push(probe.hash());
             }
         };
@@ -73,17 +77,15 @@ impl SortedSet {
         Self { form: Form::Large(Arc::new(list)) }
     }
 
+    /// From entries that are in order, and that a block can hold.
+    pub(super) fn of_one_block(entries: &[Entry]) -> Self {
+        Self { form: Form::Compact(Block::pack_untagged(entries)) }
+    }
+
     /// A set of the entries with these ranks, in the order that they have here.
     pub fn excerpt(&self, ranks: Range<usize>) -> Self {
         let entries = self.range(ranks, Direction::Ascending);
         Self::from_ordered(entries.map(|entry| (entry.member.into(), entry.score)))
-    }
-
-    /// The same entries, with equal scores in the byte order of their members.
-    pub fn with_ties_by_member(&self) -> Self {
-        let mut builder = Builder::new(Ties::ByMember);
-        self.iter().for_each(|entry| builder.push(entry));
-        builder.finish().expect("a set's members are distinct")
     }
 
     #[inline]
@@ -112,7 +114,7 @@ impl SortedSet {
     }
 
     #[inline]
-    fn find(&self, probe: &Probe) -> Option<(Position, f64)> {
+    fn find(&self, probe: &Probe) -> Option<(Position, Score<'_>)> {
         match &self.form {
             Form::Compact(block) => {
                 let view = block.view();
@@ -123,7 +125,7 @@ impl SortedSet {
     }
 
     #[inline]
-    pub fn score(&self, probe: &Probe) -> Option<f64> {
+    pub fn score(&self, probe: &Probe) -> Option<Score<'_>> {
         self.find(probe).map(|(_, score)| score)
     }
 
@@ -153,11 +155,11 @@ impl SortedSet {
 
     /// Shows `visit` each item with its member's score, faster than one lookup at a time.
     #[inline]
-    pub fn each_score<'i, T>(
-        &self,
+    pub fn each_score<'s, 'i, T>(
+        &'s self,
         items: &'i [T],
         probe_of: impl Fn(&'i T) -> &'i Probe<'i>,
-        mut visit: impl FnMut(&'i T, Option<f64>),
+        mut visit: impl FnMut(&'i T, Option<Score<'s>>),
     ) {
         match &self.form {
             Form::Large(list) if list.len() > CACHED_LEN => list.each_score(items, probe_of, visit),
@@ -167,7 +169,7 @@ impl SortedSet {
 
     /// The member's rank and score.
     #[inline]
-    pub fn rank(&self, probe: &Probe) -> Option<(usize, f64)> {
+    pub fn rank(&self, probe: &Probe) -> Option<(usize, Score<'_>)> {
         let (position, score) = self.find(probe)?;
         Some(match &self.form {
             Form::Compact(_) => (position.row, score),
@@ -183,11 +185,11 @@ impl SortedSet {
         }
     }
 
-    /// How many members score less than `score`, or also the same.
+    /// How many members score less than `score`, or also the same. One without a rest is the same
+    /// as all that have its double.
     #[inline]
-    pub fn count_below_score(&self, score: f64, or_equal: bool) -> usize {
-        let among_equals = if or_equal { AmongEquals::AfterAll } else { AmongEquals::BeforeAll };
-        self.count_before(&Cut { score, among_equals })
+    pub fn count_below_score(&self, score: Score, or_equal: bool) -> usize {
+        self.count_before(&Cut::beside(score, or_equal))
     }
 
     /// How many different scores the members up to this rank have, itself included.
@@ -210,11 +212,11 @@ impl SortedSet {
         let Some(last) = self.len().checked_sub(1) else {
             return 0;
         };
-        let (member, score) = (Member::text(bytes), self.at(0).score);
-        if score == self.at(last).score {
+        let (member, double) = (Member::text(bytes), self.at(0).score.double);
+        if double == self.at(last).score.double {
             let among_equals =
                 if or_equal { AmongEquals::After(member) } else { AmongEquals::Before(member) };
-            return self.count_before(&Cut { score, among_equals });
+            return self.count_before(&Cut { double, among_equals });
         }
         partition_point(self.len(), |rank| {
             let order = self.at(rank).member.cmp(&member);
@@ -224,18 +226,18 @@ impl SortedSet {
 
     /// Shows `decide` the member's score, if it has one, and stores the score that it returns.
     #[inline]
-    pub fn update(
+    pub fn update<'s>(
         &mut self,
         probe: &Probe,
         ties: Ties,
-        decide: impl FnOnce(Option<f64>) -> Option<f64>,
+        decide: impl FnOnce(Option<Score>) -> Option<Score<'s>>,
     ) {
         let found = self.find(probe);
         let old = found.map(|(_, score)| score);
         let Some(score) = decide(old).filter(|&score| Some(score) != old) else {
             return;
         };
-        let (score, position) = (score + 0.0, found.map(|(position, _)| position));
+        let (score, position) = (score.normal(), found.map(|(position, _)| position));
         match (&mut self.form, position) {
             (Form::Large(list), Some(position)) => {
                 Arc::make_mut(list).rescore(position, probe, score, ties)
@@ -255,7 +257,7 @@ impl SortedSet {
     }
 
     #[cold]
-    fn enlarge(block: &Block, probe: &Probe, score: f64, ties: Ties) -> Arc<SkipList> {
+    fn enlarge(block: &Block, probe: &Probe, score: Score, ties: Ties) -> Arc<SkipList> {
         let entries: Vec<Entry> = block.view().all().collect();
         let hashes: Vec<Hash> =
             entries.iter().map(|entry| Probe::from(entry.member).hash()).collect();

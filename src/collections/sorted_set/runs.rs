@@ -49,8 +49,8 @@ impl<'a> Runs<'a> {
             self.kept.iter().map(|at| rows.start + at),
             #[inline(always)]
             |Entry { score, member }| {
-                scored
-                    .push((Probe::hashed(member, hashes.next().expect("each row has one")), score));
+                let hash = hashes.next().expect("each row has one");
+                scored.push((Probe::hashed(member, hash), score.double));
             },
         );
         true

@@ -5,17 +5,18 @@ use std::collections::HashSet;
 use fastrand::Rng;
 
 use super::*;
+use crate::collections::{Exact, Inexact, ScoreKind};
 
 struct Trial {
     set: SortedSet,
-    model: Vec<(f64, Vec<u8>)>,
+    model: Vec<(Score<'static>, Vec<u8>)>,
     ties: Ties,
     rng: Rng,
     members: fn(u32) -> String,
-    scores: fn(&mut Rng) -> f64,
+    scores: fn(&mut Rng) -> Score<'static>,
 }
 
-const MEMBERS: [fn(u32) -> String; 5] = [
+const MEMBERS: [fn(u32) -> String; 7] = [
     |n| format!("player:{n:06}"),
     |n| (i64::from(n) * 7919 - 1_000_000).to_string(),
     |n| format!("user{}", n * n),
@@ -26,22 +27,51 @@ const MEMBERS: [fn(u32) -> String; 5] = [
         _ => "é".repeat(n as usize % 9),
     },
     |n| format!("{}{n}", "w".repeat(if n % 97 == 0 { 70_000 } else { n as usize % 400 })),
-];
-
-const SCORES: [fn(&mut Rng) -> f64; 5] = [
-    |rng| rng.u32(..1_000_000_000).into(),
-    |rng| rng.i8(-2..3).into(),
-    |rng| rng.f64() - 0.5,
-    |_| 0.0,
-    |rng| {
-        [f64::INFINITY, f64::NEG_INFINITY, -0.0, 1e300, 9.3e18, -9.3e18, 2f64.powi(63), 0.5, 7.0]
-            [rng.usize(..9)]
+    |n| format!("{:08x}-0000-4000-8000-{n:012x}", n.wrapping_mul(0x9e37_79b9)),
+    |n| match u128::from(n).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835) {
+        id if n % 200 == 0 => format!("{id:032X}"),
+        id if n % 200 == 1 => format!("{:024x}", id >> 32),
+        id => format!("{id:032x}"),
     },
 ];
 
+const SCORES: [fn(&mut Rng) -> Score<'static>; 5] = [
+    |rng| f64::from(rng.u32(..1_000_000_000)).into(),
+    |rng| f64::from(rng.i8(-2..3)).into(),
+    |rng| (rng.f64() - 0.5).into(),
+    |_| 0.0.into(),
+    |rng| {
+        let edges = [
+            f64::INFINITY,
+            f64::NEG_INFINITY,
+            -0.0,
+            1e300,
+            9.3e18,
+            -9.3e18,
+            2f64.powi(63),
+            0.5,
+            7.0,
+        ];
+        edges[rng.usize(..9)].into()
+    },
+];
+
+/// Only some of the first have rests. The second tie on their doubles, and often on their rests.
+const EXACT_SCORES: [fn(&mut Rng) -> Score<'static>; 2] = [
+    |rng| kept(Exact::from((1 << 53) + rng.i64(-20..20))),
+    |rng| {
+        let fields = [rng.i64(-1..=1), rng.i64(..) >> rng.u32(44..64)];
+        kept(Exact::new::<Inexact>(ScoreKind::EXACT.then(true).unwrap(), fields.map(Ok)).unwrap())
+    },
+];
+
+fn kept(exact: Exact) -> Score<'static> {
+    Box::leak(Box::new(exact.encode())).score()
+}
+
 impl Trial {
     fn new(seed: usize, ties: Ties) -> Self {
-        let (members, scores) = (MEMBERS[seed % 5], SCORES[seed / 5 % 5]);
+        let (members, scores) = (MEMBERS[seed % 7], SCORES[seed % 5]);
         Self {
             set: SortedSet::default(),
             model: Vec::new(),
@@ -167,19 +197,37 @@ impl Trial {
     }
 }
 
-fn as_entry((score, member): &(f64, Vec<u8>)) -> Entry<'_> {
+fn as_entry<'a>((score, member): &'a (Score<'a>, Vec<u8>)) -> Entry<'a> {
     Entry { score: *score, member: Member::text(member) }
 }
 
 #[test]
 fn matches_the_model_with_ties_in_byte_order() {
-    (0..25).for_each(|seed| Trial::new(seed, Ties::ByMember).swell_and_drain());
+    (0..35).for_each(|seed| Trial::new(seed, Ties::ByMember).swell_and_drain());
 }
 
 #[test]
 fn matches_the_model_with_ties_in_order_of_arrival() {
     for ties in [Ties::NewestLast, Ties::NewestFirst] {
         (5..20).for_each(|seed| Trial::new(seed, ties).swell_and_drain());
+    }
+}
+
+#[test]
+fn matches_the_model_with_exact_scores() {
+    for seed in 0..12 {
+        let trial = Trial::new(seed, [Ties::NewestLast, Ties::NewestFirst][seed / 6]);
+        Trial { scores: EXACT_SCORES[seed % 2], ..trial }.swell_and_drain();
+    }
+}
+
+#[test]
+fn rows_that_take_no_bytes_are_found_at_every_size() {
+    let mut trial = Trial { members: |n| (n % 200).to_string(), ..Trial::new(3, Ties::ByMember) };
+    for _ in 0..600 {
+        trial.write();
+        trial.read();
+        trial.check();
     }
 }
 
@@ -225,7 +273,7 @@ fn the_builder_takes_any_order_and_finds_duplicates() {
 
         let at = trial.rng.usize(..arrivals.len());
         let (score, member) = arrivals[at].clone();
-        arrivals.insert(at, (if trial.rng.bool() { score } else { 5.0 }, member));
+        arrivals.insert(at, (if trial.rng.bool() { score } else { 5.0.into() }, member));
         assert!(build(&arrivals).is_err());
     }
 }
@@ -274,8 +322,9 @@ fn algebra_on_sets_that_outgrow_the_cache_matches_a_map() {
         .map(|len| (0..len).map(|_| (name(rng.u32(..60_000)), f64::from(rng.u16(..)))).collect());
     let sets = maps.each_ref().map(|map| {
         let mut set = SortedSet::default();
-        map.iter()
-            .for_each(|(it, &score)| set.update(&Probe::new(it), Ties::ByMember, |_| Some(score)));
+        map.iter().for_each(|(it, &score)| {
+            set.update(&Probe::new(it), Ties::ByMember, |_| Some(score.into()))
+        });
         set
     });
     assert!(sets[0].len() > CACHED_LEN);

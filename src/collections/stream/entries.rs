@@ -134,14 +134,14 @@ impl Entries {
     /// Whether an entry from this id on was deleted.
     #[inline]
     pub fn has_gap_from(&self, id: Id) -> bool {
-        self.len() > 0 && self.highest_deleted != Id::MIN && id <= self.highest_deleted
+        !self.is_empty() && self.highest_deleted != Id::MIN && id <= self.highest_deleted
     }
 
     /// How many entries were ever added up to this id, if that can be told.
     pub fn added_up_to(&self, id: Id) -> Option<u64> {
         let (first, gone) = (self.first_id(), self.added.saturating_sub(self.len() as u64));
         match id {
-            _ if self.added == 0 || (self.len() == 0 && id <= self.last_id) => Some(self.added),
+            _ if self.added == 0 || (self.is_empty() && id <= self.last_id) => Some(self.added),
             _ if id != Id::MIN && id < self.highest_deleted => None,
             _ if id == self.last_id => Some(self.added),
             _ if id > self.last_id || id > first => None,

@@ -39,18 +39,24 @@ impl Hash {
 
     #[inline]
     pub fn of_integer(integer: i64) -> Self {
-        Self::of_integers()(integer)
+        Self::of_integers()(integer >> 8, integer as u8 ^ scramble(integer >> 8))
     }
 
-    /// For hashing many, with the seed at hand.
+    /// For hashing many, with the seed at hand. Each is given by its high bytes and its tag.
     #[inline(always)]
-    pub fn of_integers() -> impl Fn(i64) -> Self {
+    pub fn of_integers() -> impl Fn(i64, u8) -> Self {
         let hasher = SEED.build_hasher();
-        move |integer| {
+        move |high_bytes, tag| {
             let mut hasher = hasher.clone();
-            hasher.write_i64(integer);
-            Self::from_bits(hasher.finish() as u32)
+            hasher.write_i64(high_bytes << 8 | i64::from(tag));
+            Self::from_bits(((hasher.finish() as u32) << 8 | u32::from(tag)) << 1)
         }
+    }
+
+    /// The integer with this tag, given all but its lowest byte.
+    #[inline(always)]
+    pub fn integer_from(high_bytes: i64, tag: u8) -> i64 {
+        high_bytes << 8 | i64::from(tag ^ scramble(high_bytes))
     }
 
     /// One byte of the hash, for a quick search within a block.
@@ -66,8 +72,14 @@ impl Hash {
     }
 }
 
+/// Spreads the tags of integers that all end alike, as snowflake ids do.
+#[inline(always)]
+fn scramble(high_bytes: i64) -> u8 {
+    ((high_bytes as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
+}
+
 /// Where an item is. Valid until the next insertion or removal.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Place {
     segment: usize,
     slot: usize,
@@ -180,13 +192,7 @@ impl<T: Clone, N: Clone> Table<T, N> {
 
     #[inline]
     pub fn get(&self, place: Place) -> &T {
-        self.get_stale(place).expect("a place holds an item")
-    }
-
-    /// Whatever is now at a place that may no longer be valid.
-    #[inline]
-    pub fn get_stale(&self, place: Place) -> Option<&T> {
-        self.segments.get(place.segment)?.get(place.slot)
+        self.segments[place.segment].get(place.slot).expect("a place holds an item")
     }
 
     #[inline]
@@ -250,13 +256,6 @@ impl<T: Clone, N: Clone> Table<T, N> {
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.segments.iter().flat_map(|segment| segment.slots_from(0)).map(|slot| &slot.item)
-    }
-
-    /// Frees each segment as it is reached.
-    pub fn into_items(self) -> impl Iterator<Item = T> {
-        let items =
-            |mut segment: Segment<T, N>| segment.drain().map(|slot| slot.item).collect::<Vec<_>>();
-        self.segments.into_iter().flat_map(items)
     }
 
     /// The items from `start` on in scan order, each with its cursor.

@@ -5,7 +5,7 @@ use std::{iter, mem};
 
 use triomphe::Arc;
 
-use crate::collections::memory::{allocation_size, prefetch};
+use crate::collections::memory::{allocation_size, prefetch, unshared};
 
 #[derive(Clone)]
 pub struct Slot<T, N> {
@@ -78,15 +78,7 @@ impl<T: Clone, N: Clone> Segment<T, N> {
 
     #[inline]
     fn slots_mut(&mut self) -> &mut [Option<Slot<T, N>>] {
-        if !self.slots.is_unique() {
-            self.unshare();
-        }
-        Arc::get_mut(&mut self.slots).expect("just made unique")
-    }
-
-    #[cold]
-    fn unshare(&mut self) {
-        self.slots = self.slots.iter().cloned().collect();
+        unshared(&mut self.slots)
     }
 
     #[inline]

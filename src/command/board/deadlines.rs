@@ -101,7 +101,7 @@ impl<'a> Deadlines<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        let (now, value) = (keyspace.now, keyspace.record(self.key).map(|record| &record.value));
+        let (now, value) = (keyspace.now, keyspace.value(self.key));
         let set = value.map_or(Ok(SortedSet::empty()), SortedSet::of)?;
         reply.array(self.members.len());
         for probe in self.members.iter().map(|member| Probe::new(member)) {

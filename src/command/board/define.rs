@@ -1,20 +1,18 @@
 //! ZBOARD.
 
 use crate::command::{Arg, Args, Context, Result};
-use crate::keyspace::{BoardError, Definition};
+use crate::keyspace::{Definition, define_board, drop_board};
 use crate::resp::Reply;
 
 pub struct Define(Definition);
 
 impl Define {
     pub fn parse(args: Args) -> Result<Self> {
-        let [definition] =
-            Definition::parse_all(args.rest)?.try_into().map_err(|_| BoardError::Syntax)?;
-        Ok(Self(definition))
+        Ok(Self(Definition::parse(args.rest)?))
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        context.keyspace.define_board(self.0)?;
+        define_board(context.keyspace, &self.0)?;
         context.reply.ok();
         Ok(())
     }
@@ -28,7 +26,7 @@ impl<'a> Forget<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        context.reply.count(context.keyspace.drop_board(self.0).into());
+        context.reply.count(drop_board(context.keyspace, self.0)?.into());
         Ok(())
     }
 }
@@ -45,6 +43,29 @@ impl List {
             reply.bulk(board.direction_name());
             reply.optional(board.cap, Reply::count);
         }
+        Ok(())
+    }
+}
+
+pub struct Info<'a>(Arg<'a>);
+
+impl<'a> Info<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        args.required().map(Self)
+    }
+
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        let Some(Definition { pattern, board }) = keyspace.boards().governing(self.0) else {
+            reply.null_array();
+            return Ok(());
+        };
+        reply.map(5);
+        reply.field("pattern").bulk(pattern);
+        reply.field("direction").bulk(board.direction_name());
+        reply.field("exact").count(board.kind.is_exact().into());
+        reply.field("then").array(board.kind.fields() - 1);
+        board.direction_names().skip(1).for_each(|name| reply.bulk(name));
+        reply.field("cap").optional(board.cap, Reply::count);
         Ok(())
     }
 }

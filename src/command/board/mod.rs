@@ -6,7 +6,7 @@ mod standings;
 mod suggest;
 
 use deadlines::{Deadlines, Expire, Persist};
-use define::{Define, Forget, List};
+use define::{Define, Forget, Info, List};
 use standings::Standings;
 use suggest::Suggest;
 
@@ -18,7 +18,7 @@ family! {
     Define(Define) {
         "zboard" -2 [] Keys::NONE => container, "", "Manages the definitions of boards.";
         "zboard|define" -4 [WRITE DENYOOM OWN] Keys::NONE => Define::parse,
-            "pattern <HIGH|LOW> [CAP n]",
+            "pattern <HIGH|LOW> [EXACT] [THEN <HIGH|LOW> [THEN <HIGH|LOW> ...]] [CAP n]",
             "Makes boards of the sorted sets that match a glob: whoever got there first wins a tie.";
     }
     Forget(Forget<'a>) {
@@ -28,6 +28,10 @@ family! {
     List(List) {
         "zboard|list" 2 [READONLY] Keys::NONE => |_| Ok(List),
             "", "Lists the definitions, in the order in which they are tried.";
+    }
+    Info(Info<'a>) {
+        "zboard|info" 3 [READONLY] Keys::range(2, 2, 1).each(Measures) => Info::parse,
+            "key", "Gives the definition that governs a key, with all its options.";
     }
     Standings(Standings<'a>) {
         "zstandings" -2 [READONLY] Keys::ONE.to(Visit::Rank(3)).and(&standings::AMONG) => Standings::parse,

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::counted_members;
-use crate::collections::algebra::Scored;
-use crate::collections::{Direction, Entry, Member, Probe, SortedSet};
+use crate::collections::{Direction, Entry, Exact, Member, Probe, Score, SortedSet};
 use crate::command::members::write_member;
 use crate::command::{Arg, Args, Context, Error, OptionalKeys, Result, Use};
 use crate::keyspace::{Board, Collection, Value};
 use crate::resp::Reply;
+
+type Scored<'a> = (Probe<'a>, Score<'a>);
 
 pub const AMONG: OptionalKeys = OptionalKeys {
     keywords: &["AMONG"],
@@ -82,20 +83,23 @@ impl<'a> Standings<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        let of_board = keyspace.boards().of(self.key).map(|board| board.best_first);
+        let board = keyspace.boards().of(self.key);
+        let of_board = board.map(|board| board.best_first);
         let best_first = of_board.or(self.best_first).unwrap_or(Direction::Descending);
         let narrowed;
         let set = match self.among {
             None => keyspace.read(self.key)?,
             Some(group) => {
-                let values: Vec<_> = keyspace.values(&[self.key, group]).collect();
-                let set = values[0].map_or(Ok(SortedSet::empty()), SortedSet::of)?;
-                let group = values[1].map_or(Ok(SortedSet::empty()), Value::as_scored)?;
+                let values = keyspace.values(&[self.key, group]);
+                let set = values[0].as_deref().map_or(Ok(SortedSet::empty()), SortedSet::of)?;
+                let group =
+                    values[1].as_deref().map_or(Ok(SortedSet::empty()), Value::as_scored)?;
                 narrowed = self.down_to_window(&narrow(set, group, self.included), best_first);
                 &narrowed
             }
         };
-        let table = Table { best_first, places: self.places };
+        let table =
+            Table { best_first, places: self.places, is_exact: Board::kind(board).is_exact() };
         let (count, row_of) = (self.count.min(set.len()), |name| table.row_of(set, name));
         let start = match self.window.unwrap_or(Window::From(0)) {
             Window::From(offset) => offset.min(set.len()),
@@ -110,7 +114,7 @@ impl<'a> Standings<'a> {
                         continue;
                     };
                     let entry = Entry { score, member: Member::text(member) };
-                    write_row(reply, table.place(set, row, score), entry);
+                    table.write_row(reply, table.place(set, row, score), entry);
                 }
                 return Ok(());
             }
@@ -171,7 +175,7 @@ fn narrow<'a>(
         |it| &it.0,
         |it, score| found.extend(score.map(|score| (score, it))),
     );
-    found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     for tied in found.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| tied.len() > 1) {
         tied.sort_by_cached_key(|(_, (probe, _))| set.rank(probe).map(|(rank, _)| rank));
     }
@@ -183,15 +187,16 @@ fn narrow<'a>(
 struct Table {
     best_first: Direction,
     places: Places,
+    is_exact: bool,
 }
 
 impl Table {
-    fn row_of(self, set: &SortedSet, member: Arg) -> Option<(usize, f64)> {
+    fn row_of<'s>(self, set: &'s SortedSet, member: Arg) -> Option<(usize, Score<'s>)> {
         let (rank, score) = set.rank(&Probe::new(member))?;
         Some((self.best_first.rank(rank, set.len()), score))
     }
 
-    fn place(self, set: &SortedSet, row: usize, score: f64) -> usize {
+    fn place(self, set: &SortedSet, row: usize, score: Score) -> usize {
         let (len, scores_through) = (set.len(), |rank| set.count_scores_through(rank));
         1 + match (self.places, self.best_first) {
             (Places::Ordinal, _) => row,
@@ -222,18 +227,22 @@ impl Table {
                     (Some((place, _)), Places::Dense) => place + 1,
                     (Some(_), _) => rows.start + 1,
                 };
-                write_row(reply, place, entry);
+                self.write_row(reply, place, entry);
                 (above, rows.start) = (Some((place, entry.score)), rows.start + 1);
             }
             rows.is_empty()
         });
     }
-}
 
-#[inline]
-fn write_row(reply: &mut Reply, place: usize, entry: Entry) {
-    reply.array(3);
-    reply.count(place);
-    write_member(reply, entry.member);
-    reply.double(entry.score);
+    /// An exact score is a string in RESP3 too, so that no client makes a double of it.
+    #[inline]
+    fn write_row(self, reply: &mut Reply, place: usize, Entry { score, member }: Entry) {
+        reply.array(3);
+        reply.count(place);
+        write_member(reply, member);
+        match self.is_exact.then(|| Exact::of(score).ok()).flatten() {
+            Some(exact) => reply.bulk(exact.text(&mut [0; _])),
+            None => reply.double(score.double),
+        }
+    }
 }

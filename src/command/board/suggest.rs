@@ -50,14 +50,15 @@ impl<'a> Suggest<'a> {
             Ok(value.map_or(Ok(SortedSet::empty()), Value::as_scored)?)
         }
         let own_key = self.key_of(Member::text(self.member));
-        let followed = members(keyspace.record(&own_key).map(|record| &record.value))?.clone();
+        let followed = members(keyspace.value(&own_key))?.clone();
         // One key at a time, since each repeats the prefix, which may be long.
         let keys = || {
             let newest = followed.range(self.newest(&followed), Direction::Ascending);
             newest.map(|entry| self.key_of(entry.member))
         };
         keys().for_each(|key| _ = keyspace.record(&key));
-        let sets: Vec<_> = keys().map(|key| members(keyspace.value_again(&key))).try_collect()?;
+        let values: Vec<_> = keys().map(|key| keyspace.value_again(&key)).collect();
+        let sets: Vec<_> = values.iter().map(|value| members(value.as_deref())).try_collect()?;
 
         let entries = sets.iter().map(|set| set.len().min(self.fanout)).sum::<usize>();
         let (mut votes, mut run) = (Totals::with_capacity(entries.min(1 << 18)), Vec::new());

@@ -4,6 +4,7 @@ use super::point::Point;
 use crate::collections::Probe;
 use crate::command::sorted_set::adding;
 use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::Board;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -43,11 +44,14 @@ impl<'a> Add<'a> {
     pub fn execute(self, context: &mut Context) -> Result {
         if context.is_replayed() {
             let options = self.options.iter_names().map(|(keyword, _)| keyword.as_bytes());
-            context.effect = adding(self.key, options, self.scored.iter());
+            context.effect = adding(self.key, options, self.scored.iter().copied());
         }
-        context.keyspace.update_sorted(self.key, |set| {
+        let board = context.keyspace.boards().of(self.key);
+        context.keyspace.update_board(self.key, board, |set| {
             let (len, mut changed) = (set.len(), 0);
             for (score, member) in self.scored {
+                let score = Board::kind(board).adopt(score.into()).expect("a geohash is whole");
+                let score = score.score();
                 set.update(&Probe::new(member), |old| {
                     let refused_by = if old.is_some() { Options::NX } else { Options::XX };
                     let changes = !self.options.contains(refused_by) && old != Some(score);

@@ -32,7 +32,7 @@ impl Point {
     }
 
     pub fn of_member(set: &SortedSet, member: Arg) -> Option<Self> {
-        set.score(&Probe::new(member)).map(Self::from_score)
+        set.score(&Probe::new(member)).map(|score| Self::from_score(score.double))
     }
 
     pub fn cell(self, level: u32) -> Cell {

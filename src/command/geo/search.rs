@@ -44,14 +44,15 @@ impl<'a> Search<'a> {
             return Err(Error::ArbitraryCount);
         }
         if let Some(destination) = query.destination {
-            let points = found.iter().map(|found| Point::from_score(found.entry.score));
+            let points = found.iter().map(|found| Point::from_score(found.entry.score.double));
             if is_replaying && query.area().is_some_and(|area| area.may_be_missed_by_redis(points))
             {
                 return Err(Error::EdgeOfMap);
             }
-            reply.count(found.len());
             let set = collect(found, &query);
-            keyspace.store(destination, set.into(), None);
+            let (len, value) = (set.len(), keyspace.boards().fit(destination, set.into(), None)?);
+            reply.count(len);
+            keyspace.store(destination, value, None);
             *effect = Effect::ValueOf(destination.into());
         } else {
             reply.array(found.len());
@@ -67,12 +68,12 @@ fn find<'a>(set: &'a SortedSet, query: &Query) -> (Vec<Found<'a>>, bool) {
         return (Vec::new(), false);
     };
     let count = query.count.unwrap_or(usize::MAX);
-    let rank = |score| set.count_below_score(score, false);
+    let rank = |score: f64| set.count_below_score(score.into(), false);
     let mut found: Vec<_> = area
         .score_ranges()
         .flat_map(|scores| set.range(rank(scores.start)..rank(scores.end), Direction::Ascending))
         .filter_map(|entry| {
-            Some(Found { metres: area.distance_to(Point::from_score(entry.score))?, entry })
+            Some(Found { metres: area.distance_to(Point::from_score(entry.score.double))?, entry })
         })
         .take(if query.any { count.saturating_add(1) } else { usize::MAX })
         .collect();
@@ -92,9 +93,9 @@ fn find<'a>(set: &'a SortedSet, query: &Query) -> (Vec<Found<'a>>, bool) {
 
 fn collect(mut found: Vec<Found>, query: &Query) -> SortedSet {
     if query.stores_distances {
-        found.iter_mut().for_each(|found| found.entry.score = found.metres / query.unit);
+        found.iter_mut().for_each(|found| found.entry.score = (found.metres / query.unit).into());
     }
-    found.sort_unstable_by_key(|found| (OrderedFloat(found.entry.score), found.entry.member));
+    found.sort_unstable_by_key(|found| (found.entry.score, found.entry.member));
     SortedSet::from_ordered(
         found.iter().map(|found| (found.entry.member.into(), found.entry.score)),
     )
@@ -109,9 +110,9 @@ fn write(reply: &mut Reply, Found { entry, metres }: Found, &Query { details, un
         write_distance(reply, metres / unit);
     }
     if details.contains(Details::SCORE) {
-        reply.integer(entry.score as i64);
+        reply.integer(entry.score.double as i64);
     }
     if details.contains(Details::POSITION) {
-        write_position(reply, Point::from_score(entry.score));
+        write_position(reply, Point::from_score(entry.score.double));
     }
 }

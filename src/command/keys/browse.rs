@@ -30,7 +30,7 @@ impl<'a> Type<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        reply.status(keyspace.record(self.key).map_or("none", |record| record.value.type_name()));
+        reply.status(keyspace.record(self.key).map_or("none", |record| record.type_name()));
         Ok(())
     }
 }
@@ -47,7 +47,7 @@ impl<'a> List<'a> {
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         let keys: Vec<&[u8]> = keyspace
             .iter()
-            .map(|record| &*record.key)
+            .map(|record| record.key())
             .filter(|key| glob::matches(self.pattern, key))
             .collect();
         reply.array(keys.len());
@@ -68,10 +68,9 @@ impl<'a> Scan<'a> {
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         let (options, mut keys) = (self.request.options(Scanning::Keys)?, Vec::new());
         let cursor = keyspace.scan(self.request.cursor, options.count, |record| {
-            let has_type =
-                |name: Arg| name.eq_ignore_ascii_case(record.value.type_name().as_bytes());
-            if options.type_name.is_none_or(has_type) && options.matches(&record.key) {
-                keys.push(&*record.key);
+            let has_type = |name: Arg| name.eq_ignore_ascii_case(record.type_name().as_bytes());
+            if options.type_name.is_none_or(has_type) && options.matches(record.key()) {
+                keys.push(record.key());
             }
         });
         write_scan_header(reply, cursor, keys.len());
@@ -84,7 +83,7 @@ pub struct Random;
 
 impl Random {
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        reply.optional(keyspace.random().map(|record| &*record.key), Reply::bulk);
+        reply.optional(keyspace.random().map(|record| record.key()), Reply::bulk);
         Ok(())
     }
 }

@@ -21,7 +21,7 @@ pub struct Inspect<'a>(Fact, Arg<'a>);
 impl Inspect<'_> {
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         let (Self(fact, key), now, wear) = (self, keyspace.now, keyspace.wear);
-        let encoding = keyspace.record(key).map(|record| record.value.encoding());
+        let encoding = keyspace.record(key).map(|record| record.value().encoding());
         let Some((encoding, last_use)) = encoding.zip(keyspace.last_use(key)) else {
             reply.null();
             return Ok(());

@@ -14,7 +14,7 @@ impl<'a> Dump<'a> {
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         let record = keyspace.record(self.0);
-        reply.optional(record, |reply, record| reply.bulk(rdb::dump(&record.value)));
+        reply.optional(record, |reply, record| reply.bulk(rdb::dump(&record.value())));
         Ok(())
     }
 }
@@ -76,6 +76,7 @@ impl<'a> Restore<'a> {
         let deadline = self.deadline(keyspace.now)?;
         let value = rdb::restore(self.payload, keyspace.boards().of(self.key).is_some())
             .map_err(Error::Payload)?;
+        let value = keyspace.boards().fit(self.key, value, None)?;
         if deadline.is_some_and(|deadline| keyspace.has_come(deadline)) {
             keyspace.remove(self.key);
         } else {

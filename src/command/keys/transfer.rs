@@ -2,13 +2,20 @@
 
 use crate::command::args::database;
 use crate::command::{Arg, Args, Context, Error, Result};
-use crate::keyspace::{Classes, Event, Keyspace, Record};
+use crate::keyspace::{Classes, Event, Keyspace, Record, Whole};
+
+/// A record as another key must hold it.
+fn fitted(keyspace: &Keyspace, mut record: Whole, key: Arg) -> Result<Whole> {
+    let boards = keyspace.boards();
+    record.value = boards.fit(key, record.value, boards.of(&record.key))?;
+    Ok(record)
+}
 
 /// Stores a record's value and deadline under another name.
-fn store_as(keyspace: &mut Keyspace, key: Arg, record: Record) {
+fn store_as(keyspace: &mut Keyspace, key: Arg, record: Whole) {
     let deadline = record.deadline();
     keyspace.tell_as_new(key);
-    keyspace.store_from(&record.key, key, record.value, deadline);
+    keyspace.store(key, record.value, deadline);
 }
 
 pub struct Rename<'a> {
@@ -23,11 +30,11 @@ impl<'a> Rename<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        keyspace.record(self.from).ok_or(Error::NoSuchKey)?;
+        let record = keyspace.record(self.from).ok_or(Error::NoSuchKey)?.to_whole();
         let renames = self.from != self.to && (self.replaces || keyspace.record(self.to).is_none());
-        if renames
-            && let Some(record) = keyspace.take(self.from, Event(Classes::GENERIC, "rename_from"))
-        {
+        if renames {
+            let record = fitted(keyspace, record, self.to)?;
+            keyspace.remove_as(self.from, Event(Classes::GENERIC, "rename_from"));
             store_as(keyspace, self.to, record);
         }
         if self.replaces {
@@ -72,7 +79,8 @@ impl<'a> Copy<'a> {
         }
         let is_free =
             self.replaces || keyspace.within(target, |keyspace| keyspace.record(self.to).is_none());
-        let record = keyspace.record(self.from).filter(|_| is_free).cloned();
+        let record = keyspace.record(self.from).filter(|_| is_free).map(Record::to_whole);
+        let record = record.map(|record| fitted(keyspace, record, self.to)).transpose()?;
         reply.count(record.is_some().into());
         if let Some(record) = record {
             keyspace.within(target, |keyspace| store_as(keyspace, self.to, record));
@@ -100,13 +108,11 @@ impl<'a> Move<'a> {
             return Err(Error::SameObject);
         }
         let is_free = keyspace.within(target, |keyspace| keyspace.record(self.key).is_none());
-        let record = if is_free {
-            keyspace.take(self.key, Event(Classes::GENERIC, "move_from"))
-        } else {
-            None
-        };
+        let record =
+            keyspace.settle(keyspace.selected, self.key).filter(|_| is_free).map(Record::to_whole);
         reply.count(record.is_some().into());
         if let Some(record) = record {
+            keyspace.remove_as(self.key, Event(Classes::GENERIC, "move_from"));
             keyspace.within(target, |keyspace| store_as(keyspace, self.key, record));
         }
         Ok(())

@@ -42,9 +42,10 @@ impl<'a> Combine<'a> {
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         let mut inputs = Vec::with_capacity(self.keys.len());
-        for value in keyspace.values(self.keys) {
+        let values = keyspace.values(self.keys);
+        for value in &values {
             inputs.push(Input {
-                set: value.map_or(Ok(Set::empty()), Set::of)?.members(),
+                set: value.as_deref().map_or(Ok(Set::empty()), Set::of)?.members(),
                 weight: 1.0,
             });
         }
@@ -61,6 +62,7 @@ impl<'a> Combine<'a> {
             Output::Store(destination) => {
                 reply.count(result.len());
                 let set = Set::from_distinct(result.into_iter().map(|(probe, _)| probe));
+                drop(values);
                 keyspace.store(destination, set.into(), None);
             }
         }

@@ -1,11 +1,15 @@
 //! Unions, intersections and differences of sorted sets and plain sets.
 
+use std::ops::Range;
+
+use super::exactness::Exactness;
 use super::span::Limit;
 use crate::collections::algebra::{self, Aggregate, Input, Operation};
-use crate::collections::{Direction, Entry, SortedSet};
-use crate::command::members::{limit_repeats, write_entries};
+use crate::collections::{Direction, Entry, SortedSet, exact_algebra};
+use crate::command::members::{limit_repeats, write_entries, write_range};
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
-use crate::keyspace::Collection;
+use crate::keyspace::{Board, Boards, Collection, Value};
+use crate::resp::Reply;
 use crate::resp::number::{is_portable, parse_double};
 
 const AGGREGATES: [(&str, Aggregate); 4] = [
@@ -27,12 +31,13 @@ pub struct Combine<'a> {
     keys: &'a [Arg<'a>],
     output: Output<'a>,
     /// Redis reports a key of the wrong type before a bad option, so the error waits here.
-    options: Result<Options>,
+    options: Result<Options<'a>>,
 }
 
 #[derive(Default)]
-struct Options {
-    weights: Vec<f64>,
+struct Options<'a> {
+    /// Each reads as a double. There may be none.
+    weights: &'a [Arg<'a>],
     aggregate: Aggregate,
     with_scores: bool,
     is_reversed: bool,
@@ -43,9 +48,9 @@ struct Options {
     is_ours: bool,
 }
 
-impl Options {
+impl<'a> Options<'a> {
     fn parse(
-        mut args: Args,
+        mut args: Args<'a>,
         operation: Operation,
         output: Output,
         key_count: usize,
@@ -54,10 +59,11 @@ impl Options {
         let mut options = Self::default();
         while !args.is_empty() {
             if weighs && args.option("WEIGHTS", key_count) {
-                let weights = args.take(key_count)?;
-                options.is_ours |= !weights.iter().all(|weight| is_portable(weight));
-                let weights = weights.iter().map(|weight| parse_double(weight));
-                options.weights = weights.collect::<Option<_>>().ok_or(Error::InvalidWeight)?;
+                options.weights = args.take(key_count)?;
+                options.is_ours |= !options.weights.iter().all(|weight| is_portable(weight));
+                let are_doubles =
+                    options.weights.iter().all(|weight| parse_double(weight).is_some());
+                are_doubles.then_some(()).ok_or(Error::InvalidWeight)?;
             } else if weighs && args.option("AGGREGATE", 1) {
                 options.aggregate = args.choice(&AGGREGATES).ok_or(Error::Syntax)?;
                 options.is_ours |= matches!(options.aggregate, Aggregate::Count);
@@ -75,6 +81,15 @@ impl Options {
         }
         options.is_ours |= options.is_reversed || options.limit.is_some();
         Ok(options)
+    }
+
+    fn direction(&self) -> Direction {
+        if self.is_reversed { Direction::Descending } else { Direction::Ascending }
+    }
+
+    /// The ascending ranks that are wanted of a result.
+    fn ranks(&self, len: usize) -> Range<usize> {
+        self.limit.unwrap_or(Limit::NONE).apply(0..len, self.direction())
     }
 }
 
@@ -106,42 +121,92 @@ impl<'a> Combine<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, effect, .. }: &mut Context) -> Result {
-        let mut inputs = Vec::with_capacity(self.keys.len());
-        for value in keyspace.values(self.keys) {
-            let set = value.map_or(Ok(SortedSet::empty()), |value| value.as_scored())?;
+        let exactness = self.exactness(keyspace.boards());
+        let (values, mut inputs) =
+            (keyspace.values(self.keys), Vec::with_capacity(self.keys.len()));
+        for value in &values {
+            let set = value.as_deref().map_or(Ok(SortedSet::empty()), Value::as_scored)?;
             inputs.push(Input { set, weight: 1.0 });
         }
-        let options = self.options?;
+        let (options, exactness) = (self.options?, exactness?);
         limit_repeats(&inputs)?;
-        inputs.iter_mut().zip(options.weights).for_each(|(input, weight)| input.weight = weight);
-        let enough = if options.count_limit == 0 { usize::MAX } else { options.count_limit };
-        let mut result = algebra::combine(self.operation, inputs, options.aggregate, enough);
-        if let Some(limit) = options.limit {
-            let direction =
-                if options.is_reversed { Direction::Descending } else { Direction::Ascending };
-            let ranks = limit.apply(0..result.len(), direction);
-            algebra::keep_ranks(&mut result, ranks);
+        for (input, weight) in inputs.iter_mut().zip(options.weights) {
+            input.weight = parse_double(weight).unwrap_or(input.weight);
         }
-
-        match self.output {
-            Output::Count => reply.count(result.len().min(enough)),
-            Output::List => {
-                let entries = algebra::in_order(&result)
-                    .map(|(probe, score)| Entry { score, member: probe.member() });
-                match options.is_reversed {
-                    true => write_entries(reply, entries.rev(), options.with_scores),
-                    false => write_entries(reply, entries, options.with_scores),
+        let exact_inputs =
+            exactness.as_ref().map(|it| it.inputs(&inputs, &values, options.weights));
+        let result =
+            match (exactness.as_ref().zip(exact_inputs.transpose()?.flatten()), self.output) {
+                (None, output) => combine_doubles(self.operation, inputs, &options, output, reply),
+                (Some((exactness, inputs)), output) => {
+                    let all = exact_algebra::combine(
+                        self.operation,
+                        &inputs,
+                        options.aggregate,
+                        exactness.kind,
+                    );
+                    let all = all.map_err(|unfit| Error::Unfit(unfit.into()))?;
+                    let ranks = options.ranks(all.len());
+                    if output == Output::List {
+                        write_range(reply, &all, ranks, options.direction(), options.with_scores);
+                        return Ok(());
+                    }
+                    Some(if ranks.len() < all.len() { all.excerpt(ranks) } else { all })
                 }
+            };
+        drop(values);
+        if let (Some(set), Output::Store(destination)) = (result, self.output) {
+            let (len, mut value) = (set.len(), set.into());
+            if let Some(exactness) = &exactness {
+                let from =
+                    Board { best_first: Direction::Ascending, kind: exactness.kind, cap: None };
+                value = keyspace.boards().fit(destination, value, Some(from))?;
             }
-            Output::Store(destination) => {
-                let set = SortedSet::from_ordered(algebra::in_order(&result));
-                reply.count(set.len());
-                keyspace.store(destination, set.into(), None);
-                if options.is_ours {
-                    *effect = Effect::ValueOf(destination.into());
-                }
+            keyspace.store(destination, value, None);
+            reply.count(len);
+            if options.is_ours || exactness.is_some() {
+                *effect = Effect::ValueOf(destination.into());
             }
         }
         Ok(())
     }
+
+    /// `None` unless an exact board gives or takes the scores.
+    fn exactness(&self, boards: &Boards) -> Result<Option<Exactness>> {
+        let destination = match self.output {
+            _ if !boards.has_exact() => return Ok(None),
+            Output::Count => return Ok(None),
+            Output::List => None,
+            Output::Store(destination) => Some(destination),
+        };
+        let scoring = &self.keys[..self.operation.scoring_inputs(self.keys.len())];
+        Exactness::of(boards, scoring, destination)
+    }
+}
+
+/// Replies, or else returns the set to store.
+fn combine_doubles(
+    operation: Operation,
+    inputs: Vec<Input>,
+    options: &Options,
+    output: Output,
+    reply: &mut Reply,
+) -> Option<SortedSet> {
+    let enough = if options.count_limit == 0 { usize::MAX } else { options.count_limit };
+    let mut result = algebra::combine(operation, inputs, options.aggregate, enough);
+    let ranks = options.ranks(result.len());
+    algebra::keep_ranks(&mut result, ranks);
+    match output {
+        Output::Count => reply.count(result.len().min(enough)),
+        Output::List => {
+            let entries = algebra::in_order(&result)
+                .map(|(probe, score)| Entry { score: score.into(), member: probe.member() });
+            match options.is_reversed {
+                true => write_entries(reply, entries.rev(), options.with_scores),
+                false => write_entries(reply, entries, options.with_scores),
+            }
+        }
+        Output::Store(_) => return Some(SortedSet::from_ordered(algebra::in_order(&result))),
+    }
+    None
 }

@@ -1,10 +1,9 @@
 //! Reads that need no range.
 
 use crate::collections::{Direction, Probe, SortedSet};
-use crate::command::members::{Sample, write_member};
+use crate::command::members::{Sample, write_member, write_score};
 use crate::command::scan::{ScanRequest, write_scan_header};
 use crate::command::{Arg, Args, Context, Error, Result};
-use crate::resp::Reply;
 
 pub struct Card<'a> {
     key: Arg<'a>,
@@ -40,10 +39,10 @@ impl<'a> Scores<'a> {
             set.each_score(
                 &probes,
                 |probe| probe,
-                |_, score| context.reply.optional(score, Reply::double),
+                |_, score| context.reply.optional(score, write_score),
             );
         } else {
-            context.reply.optional(set.score(&Probe::new(self.members[0])), Reply::double);
+            context.reply.optional(set.score(&Probe::new(self.members[0])), write_score);
         }
         Ok(())
     }
@@ -78,7 +77,7 @@ impl<'a> Rank<'a> {
             (Some((rank, score)), true) => {
                 reply.array(2);
                 reply.count(rank);
-                reply.double(score);
+                write_score(reply, score);
             }
             (None, false) => reply.null(),
             (None, true) => reply.null_array(),
@@ -123,7 +122,10 @@ impl<'a> Scan<'a> {
         write_scan_header(reply, cursor, 2 * entries.len());
         for entry in entries {
             write_member(reply, entry.member);
-            reply.bulk_double(entry.score);
+            match entry.score.long_field() {
+                None => reply.bulk_double(entry.score.double),
+                Some(first) => reply.bulk_integer(first),
+            }
         }
         Ok(())
     }

@@ -1,11 +1,14 @@
 //! The sorted-set commands.
 
 mod add;
+mod amount;
 mod combine;
+mod exactness;
 mod lookup;
 mod pop;
 mod range;
 mod span;
+mod sum;
 
 pub use add::adding;
 use add::{Add, Remove};
@@ -14,6 +17,7 @@ use lookup::{Card, RandomMember, Rank, Scan, Scores};
 use pop::Pop;
 use range::{Count, Range, RemoveRange};
 use span::By;
+use sum::Sum;
 
 use super::{Group, Keys, Visit, family};
 use crate::collections::Direction::{Ascending, Descending};
@@ -73,6 +77,10 @@ family! {
         "zrangestore" -5 [WRITE DENYOOM] Keys::TWO.storing() => Range::parse_store,
             "destination key start stop [BYSCORE|BYLEX] [REV] [LIMIT offset count]",
             "Copies a range to another key.";
+    }
+    Sum(Sum<'a>) {
+        "zsum" -4 [READONLY] Keys::ONE => Sum::parse,
+            "key start stop [BYSCORE|BYLEX] [REV] [LIMIT offset count]", "Adds up the scores in a range.";
     }
     RemoveRange(RemoveRange<'a>) {
         "zremrangebyrank" 4 [WRITE] Keys::ONE.each(Deletes) => |args| RemoveRange::parse(args, By::Rank),

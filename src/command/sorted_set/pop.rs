@@ -1,7 +1,7 @@
 //! Taking members from either end.
 
 use crate::collections::Direction;
-use crate::command::members::{write_entries, write_member};
+use crate::command::members::{write_entries, write_member, write_score};
 use crate::command::{Arg, Args, Context, Effect, Error, Result, Timeout, WouldBlock};
 use crate::keyspace::Draft;
 use crate::resp::Reply;
@@ -105,7 +105,7 @@ impl<'a> Pop<'a> {
                     reply.array(2);
                 }
                 write_member(reply, entry.member);
-                reply.double(entry.score);
+                write_score(reply, entry.score);
             }
         }
         set.remove_range(ranks.clone());

@@ -1,19 +1,22 @@
 //! Listing, storing, counting and removing ranges.
 
+use std::ops;
+
 use super::span::{By, Limit, Span, are_portable};
 use crate::collections::Direction::{self, Ascending, Descending};
 use crate::collections::SortedSet;
 use crate::command::members::write_range;
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
+use crate::keyspace::Keyspace;
 
 pub struct Range<'a> {
-    key: Arg<'a>,
+    pub key: Arg<'a>,
     span: Span<'a>,
     direction: Direction,
     limit: Limit,
-    with_scores: bool,
+    pub with_scores: bool,
     destination: Option<Arg<'a>>,
-    /// The span as the client wrote it.
+    /// The span as the client wrote it, but with a lower score first.
     ends: [Arg<'a>; 2],
 }
 
@@ -65,25 +68,38 @@ impl<'a> Range<'a> {
             limit,
             with_scores,
             destination,
-            ends: [from, to],
+            ends: if direction == Ascending { [from, to] } else { [to, from] },
         })
     }
 
-    pub fn execute(self, Context { keyspace, reply, effect, .. }: &mut Context) -> Result {
-        self.span.check_order(keyspace, self.key)?;
+    /// The key's set, and the ascending ranks that the range has in it.
+    #[inline]
+    pub fn select<'k>(
+        &self,
+        keyspace: &'k mut Keyspace,
+    ) -> Result<(&'k SortedSet, ops::Range<usize>)> {
+        let span = self.span.on(keyspace, self.key, self.ends)?;
         let set = keyspace.read::<SortedSet>(self.key)?;
-        let ranks = self.limit.apply(self.span.ranks(set, self.direction), self.direction);
+        Ok((set, self.limit.apply(span.ranks(set, self.direction), self.direction)))
+    }
+
+    pub fn execute(self, Context { keyspace, reply, effect, .. }: &mut Context) -> Result {
+        let (set, ranks) = self.select(keyspace)?;
         match self.destination {
             None => write_range(reply, set, ranks, self.direction, self.with_scores),
             Some(destination) => {
-                let copy = set.excerpt(ranks);
-                reply.count(copy.len());
-                keyspace.store_from(self.key, destination, copy.into(), None);
+                let (copy, from) = (set.excerpt(ranks.clone()), keyspace.boards().of(self.key));
+                keyspace.store(
+                    destination,
+                    keyspace.boards().fit(destination, copy.into(), from)?,
+                    None,
+                );
+                reply.count(ranks.len());
                 // A range of names over unequal scores depends on how the set is held.
                 let is_portable = self.limit.offset >= 0
                     && !matches!(self.span, Span::Names(..))
                     && are_portable(&self.ends);
-                if !is_portable || keyspace.boards().of(self.key).is_some() {
+                if !is_portable || from.is_some() {
                     *effect = Effect::ValueOf(destination.into());
                 }
             }
@@ -92,45 +108,48 @@ impl<'a> Range<'a> {
     }
 }
 
-#[inline]
-fn key_and_span<'a>(mut args: Args<'a>, by: By) -> Result<(Arg<'a>, Span<'a>)> {
-    Ok((args.required()?, Span::parse(by, Ascending, args.required()?, args.required()?)?))
-}
-
-pub struct Count<'a> {
+/// A key and the two ends of a range, with no options.
+struct Between<'a> {
     key: Arg<'a>,
     span: Span<'a>,
+    /// The span as the client wrote it.
+    ends: [Arg<'a>; 2],
 }
+
+impl<'a> Between<'a> {
+    #[inline]
+    fn parse(mut args: Args<'a>, by: By) -> Result<Self> {
+        let (key, ends) = (args.required()?, [args.required()?, args.required()?]);
+        Ok(Self { key, span: Span::parse(by, Ascending, ends[0], ends[1])?, ends })
+    }
+}
+
+pub struct Count<'a>(Between<'a>);
 
 impl<'a> Count<'a> {
     pub fn parse(args: Args<'a>, by: By) -> Result<Self> {
-        key_and_span(args, by).map(|(key, span)| Self { key, span })
+        Between::parse(args, by).map(Self)
     }
 
-    pub fn execute(self, context: &mut Context) -> Result {
-        self.span.check_order(context.keyspace, self.key)?;
-        context.reply.count(self.span.ranks(context.keyspace.read(self.key)?, Ascending).len());
+    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+        let Between { key, span, ends } = self.0;
+        reply.count(span.on(keyspace, key, ends)?.ranks(keyspace.read(key)?, Ascending).len());
         Ok(())
     }
 }
 
-pub struct RemoveRange<'a> {
-    key: Arg<'a>,
-    span: Span<'a>,
-    /// The span as the client wrote it.
-    ends: &'a [Arg<'a>],
-}
+pub struct RemoveRange<'a>(Between<'a>);
 
 impl<'a> RemoveRange<'a> {
     pub fn parse(args: Args<'a>, by: By) -> Result<Self> {
-        key_and_span(args, by).map(|(key, span)| Self { key, span, ends: &args.rest[1..] })
+        Between::parse(args, by).map(Self)
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        self.span.check_order(context.keyspace, self.key)?;
-        let mut removed = 0..0;
-        context.keyspace.update_sorted::<Error>(self.key, |set| {
-            removed = self.span.ranks(set, Ascending);
+        let (span, mut removed) =
+            (self.0.span.on(context.keyspace, self.0.key, self.0.ends)?, 0..0);
+        context.keyspace.update_sorted::<Error>(self.0.key, |set| {
+            removed = span.ranks(set, Ascending);
             context.reply.count(removed.len());
             set.remove_range(removed.clone());
             Ok(!removed.is_empty())
@@ -141,15 +160,16 @@ impl<'a> RemoveRange<'a> {
         Ok(())
     }
 
-    fn plain_form(&self, removed: std::ops::Range<usize>) -> Effect {
-        match self.span {
-            Span::Scores(min, max) if !are_portable(self.ends) => {
-                Effect::instead(&[b"ZREMRANGEBYSCORE", self.key, &min.text(), &max.text()])
+    fn plain_form(&self, removed: ops::Range<usize>) -> Effect {
+        let Between { key, span, ends } = self.0;
+        match span {
+            Span::Scores(min, max) if !are_portable(&ends) => {
+                Effect::instead(&[b"ZREMRANGEBYSCORE", key, &min.text(), &max.text()])
             }
             // A range of names over unequal scores depends on how the set is held.
             Span::Names(..) => {
                 let [first, last] = [removed.start, removed.end - 1].map(|rank| rank.to_string());
-                Effect::instead(&[b"ZREMRANGEBYRANK", self.key, first.as_bytes(), last.as_bytes()])
+                Effect::instead(&[b"ZREMRANGEBYRANK", key, first.as_bytes(), last.as_bytes()])
             }
             _ => Effect::AsGiven,
         }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::collections::{Direction, SortedSet};
+use crate::collections::{Direction, Exact, SortedSet};
 use crate::command::args::{integer, positions};
 use crate::command::{Arg, Args, Error, Result};
 use crate::keyspace::Keyspace;
-use crate::resp::number::{DoubleText, is_portable, parse_bound};
+use crate::resp::number::{DoubleText, Floor, is_portable, parse_bound};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum By {
@@ -33,6 +33,8 @@ pub enum Span<'a> {
     /// Inclusive, counted in the range's direction, and from its far end if negative.
     Ranks(i64, i64),
     Scores(Bound<f64>, Bound<f64>),
+    /// The lowest and the highest first field, on an exact board.
+    Fields(i64, i64),
     Names(LexBound<'a>, LexBound<'a>),
 }
 
@@ -44,6 +46,16 @@ fn score_bound(arg: Arg) -> Result<Bound<f64>> {
 }
 
 impl Bound<f64> {
+    /// The nearest integer that is inside the range. `text` is what the bound was read from.
+    fn first_inside(self, text: Arg, is_upper: bool) -> Result<i128> {
+        let floor = Floor::of(text.strip_prefix(b"(").unwrap_or(text), self.value);
+        let Floor { value, is_whole } = floor.ok_or(Error::InvalidScoreBound)?;
+        Ok(match is_upper {
+            true => value - i128::from(is_whole && !self.inclusive),
+            false => value + i128::from(!(is_whole && self.inclusive)),
+        })
+    }
+
     /// In its shortest decimal form.
     pub fn text(self) -> Vec<u8> {
         let bracket: Arg = if self.inclusive { b"" } else { b"(" };
@@ -89,14 +101,23 @@ impl<'a> Span<'a> {
         })
     }
 
-    /// A range of names needs equal scores to be in byte order.
+    /// What the span means for a key. `ends` are its lower and its upper end, as text.
     #[inline]
-    pub fn check_order(self, keyspace: &mut Keyspace, key: Arg) -> Result {
-        if matches!(self, Self::Names(..)) && keyspace.boards().of(key).is_some() {
-            keyspace.read::<SortedSet>(key)?;
-            return Err(Error::LexOnBoard);
+    pub fn on(self, keyspace: &mut Keyspace, key: Arg, ends: [Arg; 2]) -> Result<Self> {
+        match self {
+            Self::Scores(min, max) if keyspace.boards().is_exact(key) => {
+                let lowest = min.first_inside(ends[0], false)?.max(i64::MIN.into());
+                let highest = max.first_inside(ends[1], true)?.min(i64::MAX.into());
+                let (lowest, highest) = if lowest <= highest { (lowest, highest) } else { (1, 0) };
+                Ok(Self::Fields(lowest as i64, highest as i64))
+            }
+            // A range of names needs equal scores to be in byte order.
+            Self::Names(..) if keyspace.boards().of(key).is_some() => {
+                keyspace.read::<SortedSet>(key)?;
+                Err(Error::LexOnBoard)
+            }
+            _ => Ok(self),
         }
-        Ok(())
     }
 
     /// The ascending ranks that the span covers.
@@ -107,9 +128,14 @@ impl<'a> Span<'a> {
                 return direction.ascending_ranks(positions(first, last, set.len()), set.len());
             }
             Self::Scores(min, max) => (
-                set.count_below_score(min.value, !min.inclusive),
-                set.count_below_score(max.value, max.inclusive),
+                set.count_below_score(min.value.into(), !min.inclusive),
+                set.count_below_score(max.value.into(), max.inclusive),
             ),
+            Self::Fields(lowest, highest) => {
+                let below =
+                    |first| set.count_below_score(Exact::from(first).encode().score(), false);
+                (below(lowest), highest.checked_add(1).map_or(set.len(), below))
+            }
             Self::Names(min, max) => (min.rank(set, false), max.rank(set, true)),
         };
         start..end.max(start)

@@ -160,7 +160,7 @@ fn key_slot(mut client: Caller, args: Args) -> Result {
 fn keys_in(slot: i64, keyspace: &Keyspace) -> Option<impl Iterator<Item = &[u8]>> {
     let slot = u16::try_from(slot).ok().filter(|&slot| slot < SLOTS)?;
     let live = keyspace.databases()[0].records().iter().filter(|it| !it.has_expired(keyspace.now));
-    Some(live.map(|record| &record.key[..]).filter(move |key| slot_of(key) == slot))
+    Some(live.map(|record| record.key()).filter(move |key| slot_of(key) == slot))
 }
 
 fn count_keys(mut client: Caller, mut args: Args, keyspace: &Keyspace) -> Result {

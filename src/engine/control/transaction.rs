@@ -32,7 +32,7 @@ fn multi(mut client: Caller, _: Args) -> Result {
 /// A watched key that has expired unnoticed has changed too.
 fn exec(mut client: Caller, _: Args, watchers: &Watchers, keyspace: &mut Keyspace) -> Result<Then> {
     let transaction = client.transaction.take().ok_or(Error::WithoutMulti("EXEC"))?;
-    watchers.keys_of(client.id).for_each(|key| _ = keyspace.settle(key));
+    watchers.keys_of(client.id).for_each(|(database, key)| _ = keyspace.settle(*database, key));
     Ok(Then::Nest(Nested::Transaction(transaction)))
 }
 
@@ -46,7 +46,7 @@ fn watch(mut client: Caller, args: Args, keyspace: &mut Keyspace) -> Result<Then
     if client.transaction.is_some() {
         return Err(Error::WatchInMulti);
     }
-    args.rest.iter().for_each(|&key| _ = keyspace.settle(&(client.database, key.into())));
+    args.rest.iter().for_each(|&key| _ = keyspace.settle(client.database, key));
     client.reply.ok();
     Ok(Then::Watch)
 }

@@ -17,7 +17,7 @@ pub struct Eviction {
 }
 
 /// The higher, the sooner it goes.
-fn merit(policy: Policy, record: &Record, last_use: &LastUse, wear: Wear, now: Millis) -> i64 {
+fn merit(policy: Policy, record: Record, last_use: &LastUse, wear: Wear, now: Millis) -> i64 {
     match (policy.order, wear) {
         (Order::Random, _) => 0,
         (Order::SoonestToExpire, _) => -record.deadline().unwrap_or(Millis::MAX),
@@ -33,8 +33,7 @@ impl Eviction {
     pub fn choose(&mut self, keyspace: &mut Keyspace, config: &Config) -> Option<FullKey> {
         let (policy, wear, now) = (config.maxmemory_policy?, keyspace.wear, keyspace.now);
         let databases = keyspace.databases_to_sample();
-        let merit =
-            |record: &Record, last_use: &LastUse| merit(policy, record, last_use, wear, now);
+        let merit = |record: Record, last_use: &LastUse| merit(policy, record, last_use, wear, now);
         self.hands.resize(databases.len(), 0);
         loop {
             for (at, (database, hand)) in databases.iter_mut().zip(&mut self.hands).enumerate() {
@@ -46,7 +45,7 @@ impl Eviction {
                         let merit = merit(record, last_use);
                         let place = self.pool.partition_point(|(other, _)| *other < merit);
                         if place > 0 || self.pool.len() < POOL_LEN {
-                            self.pool.insert(place, (merit, (at, record.key[..].into())));
+                            self.pool.insert(place, (merit, (at, record.key().into())));
                             self.pool.drain(..self.pool.len().saturating_sub(POOL_LEN));
                         }
                     },
@@ -56,7 +55,8 @@ impl Eviction {
             self.pool.last()?;
             // One that was used or changed since it was looked at is passed over.
             while let Some((former, (at, key))) = self.pool.pop() {
-                if let Some((record, last_use)) = databases[at].noted_record(&key)
+                let records = databases[at].records();
+                if let Some((record, last_use)) = records.get(&key).zip(records.last_use(&key))
                     && merit(record, last_use) >= former
                     && (record.deadline().is_some() || !policy.needs_deadline)
                 {

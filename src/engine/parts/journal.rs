@@ -8,7 +8,7 @@ use super::Announcement;
 use crate::command::{Arg, Effect, Flags, Write};
 use crate::keyspace::{Change, Keyspace, Reason, Value};
 use crate::rdb;
-use crate::replay::{OWN_PREFIX, is_own};
+use crate::replay::{INSTEAD_PREFIX, OWN_PREFIX, is_own};
 use crate::resp::encode_request;
 use crate::storage::Mark;
 
@@ -99,6 +99,18 @@ impl Journal {
                     );
                 }
             }
+            Effect::Rescored { firsts, has_more_fields } => {
+                if *has_more_fields {
+                    self.push_wrapped(keyspace.selected, INSTEAD_PREFIX, words);
+                }
+                let mut digits = vec![itoa::Buffer::new(); firsts.len()];
+                let pairs =
+                    firsts.iter().zip(&mut digits).flat_map(|(&(first, member), digits)| {
+                        [digits.format(first).as_bytes(), words[member]]
+                    });
+                let start: [Arg; 2] = [b"ZADD", words[1]];
+                self.push(keyspace.selected, &start.into_iter().chain(pairs).collect::<Vec<_>>());
+            }
             Effect::ValueOf(key) => self.restate(keyspace, key, true),
             _ if flags.intersects(Flags::RESTATES_DEADLINE | Flags::RESTATES_VALUE) => {
                 self.restate(keyspace, words[1], flags.contains(Flags::RESTATES_VALUE));
@@ -110,10 +122,16 @@ impl Journal {
     /// A command that Redis doesn't have is wrapped in one that it has, and that does nothing.
     #[inline]
     fn push_command(&mut self, database: usize, is_own: bool, words: &[Arg]) {
-        if !is_own {
-            return self.push(database, words);
+        if is_own {
+            self.push_wrapped(database, OWN_PREFIX, words)
+        } else {
+            self.push(database, words)
         }
-        let mut wrapped = OWN_PREFIX.to_vec();
+    }
+
+    fn push_wrapped(&mut self, database: usize, prefix: &[u8], words: &[Arg]) {
+        let mut wrapped = Vec::with_capacity(256);
+        wrapped.extend_from_slice(prefix);
         encode_request(words, &mut wrapped);
         self.push(database, &[b"ECHO", &wrapped]);
     }
@@ -148,7 +166,7 @@ impl Journal {
         };
         let mut digits = itoa::Buffer::new();
         let deadline = record.deadline().map(|deadline| digits.format(deadline).as_bytes());
-        match (with_value.then_some(&record.value), deadline) {
+        match (with_value.then(|| record.value()).as_deref(), deadline) {
             (None, None) => push(&[b"PERSIST", key]),
             (None, Some(deadline)) => push(&[b"PEXPIREAT", key, deadline]),
             (Some(Value::String(text)), None) => push(&[b"SET", key, text]),

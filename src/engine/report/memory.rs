@@ -120,7 +120,7 @@ pub fn write_stats(parts: &Parts, reply: &mut Reply) {
     sizes.into_iter().for_each(|(name, size)| reply.field(name).count(size));
     for (index, table) in tables {
         reply.field(&format!("db.{index}")).map(2);
-        reply.field("overhead.hashtable.main").count(table.heap_bytes());
+        reply.field("overhead.hashtable.main").count(table.index_bytes());
         reply.field("overhead.hashtable.expires").count(0);
     }
     ratios.into_iter().for_each(|(name, ratio)| reply.field(name).double(ratio));

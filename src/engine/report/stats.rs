@@ -28,6 +28,7 @@ pub fn report(parts: &Parts, report: &mut Report) {
     report.field("expired_keys", counters.expired);
     report.field("expired_keys_active", counters.swept);
     report.field("expired_subkeys", counters.expired_members);
+    report.field("capped_members", counters.capped_members);
     report.field("keyspace_hits", counters.hits);
     report.field("keyspace_misses", counters.misses);
     report.field("pubsub_channels", channels);

@@ -17,15 +17,18 @@ pub fn look_ahead<'a>(
     database: usize,
     calls: impl Iterator<Item = Call<'a>> + Clone,
 ) {
-    let database = &keyspace.databases()[database];
+    let records = keyspace.databases()[database].records();
     let keyed = calls.filter(|call| call.entry.spec.keys.range.0 == 1);
-    if database.records().len() > CACHED_KEYS {
-        let mut latest: Arg = &[];
+    if records.len() > CACHED_KEYS {
+        let (mut latest, mut hashes): (Arg, _) = (&[], Vec::with_capacity(64));
         for key in keyed.clone().map(|call| call.words[1]) {
             if !short::equal(key, std::mem::replace(&mut latest, key)) {
-                database.records().prefetch(Hash::of(key));
+                let hash = Hash::of(key);
+                records.prefetch_slot(hash);
+                hashes.push(hash);
             }
         }
+        hashes.into_iter().for_each(|key| records.prefetch_record(key));
     }
     let (mut scouts, mut latest) = (Scouts::default(), None::<(Arg, Option<&SortedSet>)>);
     for Call { entry, words } in keyed {
@@ -35,7 +38,7 @@ pub fn look_ahead<'a>(
                 continue;
             }
             Some((key, set)) if short::equal(key, words[1]) => set,
-            _ => database.peek(words[1]).and_then(|value| value.as_scored().ok()),
+            _ => records.get(words[1]).and_then(|it| it.whole_value()?.as_scored().ok()),
         };
         latest = Some((words[1], set));
         match set {
@@ -57,7 +60,7 @@ pub fn look_ahead<'a>(
 fn errands<'a>(visit: Visit, words: &[Arg<'a>], boards: &Boards, mut send: impl FnMut(Errand<'a>)) {
     let last = words.len() - 1;
     let member = |at: usize| Probe::new(words[at.min(last)]);
-    let score = || parse_double(words[last - 1]).unwrap_or(0.0);
+    let score = || parse_double(words[last - 1]).unwrap_or_else(|| first_field(words[last - 1]));
     let ties = || Board::ties(boards.of(words[1]));
     let bound = |word: Arg| parse_bound(word.strip_prefix(b"(").unwrap_or(word)).unwrap_or(0.0);
     let errand = match visit {
@@ -72,4 +75,9 @@ fn errands<'a>(visit: Visit, words: &[Arg<'a>], boards: &Boards, mut send: impl 
         }
     };
     send(errand);
+}
+
+#[cold]
+fn first_field(score: Arg) -> f64 {
+    score.split(|&byte| byte == b'#').next().and_then(parse_double).unwrap_or(0.0)
 }

@@ -14,6 +14,7 @@ use crate::engine::parts::presets::Presets;
 use crate::engine::parts::upstream::FullSync;
 use crate::engine::{ClientId, Error};
 use crate::id::random_id;
+use crate::keyspace::define_board;
 use crate::storage::{Mark, StreamPoint};
 
 pub fn become_replica(parts: &mut Parts, primary: Primary, asker: ClientId) {
@@ -115,12 +116,12 @@ pub fn define_configured_boards(parts: &mut Parts) {
         if !replaces && parts.keyspace.boards().definition_of(&definition.pattern).is_some() {
             continue;
         }
-        let options: Vec<_> = definition.words().collect();
+        let options = definition.words();
         let name: [Arg; 2] = [b"ZBOARD", b"DEFINE"];
         let words: Vec<Arg> = name.into_iter().chain(options.iter().map(Vec::as_slice)).collect();
         let write = Write { flags: Flags::OWN, words: &words, effect: &Effect::AsGiven };
         parts.keyspace.selected = 0;
-        match parts.keyspace.define_board(definition) {
+        match define_board(&mut parts.keyspace, &definition) {
             Ok(has_changed) => announce(parts, has_changed.then_some(&write)),
             Err(error) => warn!("a zboard setting has no effect: {error}"),
         }

@@ -11,7 +11,7 @@ use crate::engine::parts::Parts;
 use crate::engine::parts::tracking::Post;
 use crate::engine::parts::waits::Cause;
 use crate::engine::registry::{Handler, REGISTRY};
-use crate::keyspace::{FullKey, Value};
+use crate::keyspace::{FullKey, Record};
 use crate::resp::decode_request;
 
 #[inline(always)]
@@ -58,7 +58,7 @@ fn serve_waiters(parts: &mut Parts) {
 }
 
 fn type_at(parts: &mut Parts, key: &FullKey) -> Option<&'static str> {
-    let value_type = parts.keyspace.settle(key).map(Value::type_name);
+    let value_type = parts.keyspace.settle(key.0, &key.1).map(Record::type_name);
     announce(parts, None);
     seal(parts, None);
     value_type

@@ -58,10 +58,11 @@ impl Plain {
 }
 
 fn checked_entries(set: &SortedSet) -> Vec<(f64, Bytes)> {
-    let entries: Vec<_> = set.iter().map(|entry| (entry.score, entry.member.to_vec())).collect();
+    let entries: Vec<_> =
+        set.iter().map(|entry| (entry.score.double, entry.member.to_vec())).collect();
     assert!(!entries.is_empty() && entries.is_sorted_by_key(|entry| entry.0));
     for (rank, (score, member)) in entries.iter().enumerate() {
-        assert_eq!(set.rank(&Probe::new(member)), Some((rank, *score)));
+        assert_eq!(set.rank(&Probe::new(member)), Some((rank, (*score).into())));
     }
     entries
 }

@@ -24,7 +24,7 @@ pub fn board(rng: &mut Rng, len: usize, style: usize, ties: Ties) -> SortedSet {
     let mut set = SortedSet::default();
     for _ in 0..len {
         let score = [rng.f64(), rng.i8(-2..3).into(), f64::INFINITY][rng.usize(..3)];
-        set.update(&Probe::new(&word(rng, style)), ties, |_| Some(score));
+        set.update(&Probe::new(&word(rng, style)), ties, |_| Some(score.into()));
     }
     set
 }

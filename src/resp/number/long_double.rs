@@ -6,7 +6,7 @@ use rustc_apfloat::ieee::X87DoubleExtended as Extended;
 use rustc_apfloat::{Float, Round, Status};
 
 /// Redis reads no longer number. Every number that is printed fits.
-const MAX_TEXT_LEN: usize = 5 * 1024 - 1;
+pub(super) const MAX_TEXT_LEN: usize = 5 * 1024 - 1;
 const DECIMALS: usize = 17;
 const SCALE: u128 = 10u128.pow(DECIMALS as u32);
 

@@ -64,3 +64,15 @@ fn integers_have_one_spelling() {
         assert_eq!(parse_integer(text.as_bytes()), None, "{text}");
     }
 }
+
+#[test]
+fn a_few_decimals_print_as_they_were_written() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..100_000 {
+        let value = (rng.u64(..) >> rng.u32(10..60)) as f64 / 10_f64.powi(rng.i32(1..7));
+        let wanted = value.to_string();
+        if wanted.len() <= 16 {
+            assert_eq!(DoubleText::new(value).as_bytes(), wanted.as_bytes());
+        }
+    }
+}

@@ -103,10 +103,18 @@ impl Reply {
 
     #[inline(always)]
     pub fn double(&mut self, value: f64) {
-        match (as_plain_integer(value), self.protocol) {
-            (Some(integer), Protocol::Resp2) => self.bulk_integer(integer),
-            (Some(integer), Protocol::Resp3) => put_integer(&mut self.bytes, b',', integer),
-            (None, _) => self.fraction(value),
+        match as_plain_integer(value) {
+            Some(integer) => self.whole_double(integer),
+            None => self.fraction(value),
+        }
+    }
+
+    /// Typed as a double, but with every digit.
+    #[inline(always)]
+    pub fn whole_double(&mut self, value: i64) {
+        match self.protocol {
+            Protocol::Resp2 => self.bulk_integer(value),
+            Protocol::Resp3 => put_integer(&mut self.bytes, b',', value),
         }
     }
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from links import catch_up, joined
+
 YEAR_2100 = 4_102_444_800_000
 # They load a small set into a listpack, and a large one into a skiplist.
 SIZES = {"small": 6, "large": 600}
@@ -59,3 +61,33 @@ def test_they_restore_boards_and_sets_with_member_deadlines(zsetd, start, peer, 
     for key, _ in keys():
         target.client.restore(key, 0, zsetd.client.dump(key))
     check_plain(target)
+
+
+def write_exact_scores(server):
+    """Returns what a server with only doubles should make of them."""
+    for command in [
+        "ZBOARD DEFINE ids HIGH EXACT",
+        "ZBOARD DEFINE games* HIGH THEN LOW",
+        f"ZADD ids {2**53} a {2**63 - 1} b 1.0E10 c",
+        *["ZINCRBY ids 1 a"] * 4,
+        "ZADD games 120#31 ann 7#1 bob 9#9 cy",
+        "ZINCRBY games 5#-1 ann",
+        "ZADD games GT 7#2 bob 8#2 cy",
+        "ZREMRANGEBYSCORE games (8.5 9",
+        "ZUNIONSTORE games:all 2 games ids",
+    ]:
+        server.client.execute_command(*command.split())
+    ids = [(b"c", 1e10), (b"a", 2.0**53 + 4), (b"b", 2.0**63)]
+    games = [(b"bob", 7.0), (b"ann", 125.0)]
+    sets = {b"ids": ids, b"games": games, b"games:all": games + ids}
+    return {(0, key): ("zset", rows, -1) for key, rows in sets.items()}
+
+
+def test_they_see_the_first_field_of_an_exact_score_as_its_nearest_double(start, peer, folder):
+    zsetd, replica = joined(start("zsetd", folder), start(peer))
+    wanted = write_exact_scores(zsetd)
+    catch_up(replica, zsetd)
+    assert replica.contents() == wanted
+    assert replica.client.info("stats").get("unexpected_error_replies", 0) == 0
+    zsetd.client.save()
+    assert start(peer, folder).contents() == wanted

@@ -209,7 +209,7 @@ impl Decoder<'_> {
         const LEN: usize = "\\u0000".len();
         let units = self.text[self.at..].chunks_exact(LEN).map_while(|escape| {
             let digits = str::from_utf8(escape.strip_prefix(b"\\u")?).ok()?;
-            hex::FromHex::from_hex(digits).ok().map(u16::from_be_bytes)
+            const_hex::FromHex::from_hex(digits).ok().map(u16::from_be_bytes)
         });
         let character = char::decode_utf16(units).next()?.ok()?;
         self.string.extend(character.encode_utf8(&mut [0; 4]).bytes());

@@ -32,6 +32,23 @@ class GuideTest extends TestServer {
     }
   }
 
+  @Test
+  void ranksByThreeFields() {
+    try (Jedis jedis = pool.getResource()) {
+      call(jedis, "ZBOARD", "DEFINE", "puzzle:*", "HIGH", "THEN", "LOW", "THEN", "LOW");
+      call(jedis, "ZADD", "puzzle:7", "120#31#5400", "ann", "120#28#9100", "bob");
+      Object best = call(jedis, "ZSTANDINGS", "puzzle:7", "COUNT", "1");
+      assertEquals(List.of(List.of(1L, "bob", "120#28#9100")), best);
+      assertEquals(120.0, jedis.zscore("puzzle:7", "bob"));
+
+      // Jedis spells these as 5.0 and 1.0E10.
+      jedis.zadd("puzzle:7", 5, "cat");
+      assertEquals(10_000_000_005.0, jedis.zincrby("puzzle:7", 1e10, "cat"));
+      jedis.del("puzzle:7");
+      call(jedis, "ZBOARD", "DROP", "puzzle:*");
+    }
+  }
+
   /** FLUSHALL would leave the definition to the other tests. */
   @AfterEach
   void dropTheBoard() {
