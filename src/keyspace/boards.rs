@@ -4,13 +4,21 @@ use std::cell::{OnceCell, RefCell};
 
 use super::shortlist::Shortlist;
 use super::{Board, BoardError, Collection, Definition, Value};
-use crate::collections::SortedSet;
+use crate::collections::{ScoreKind, SortedSet};
 use crate::{glob, short};
 
 /// Up to this many patterns, trying each is quicker than making a shortlist.
 const FEW: usize = 4;
 /// A longer key is not worth a copy.
 const MAX_REMEMBERED_LEN: usize = 256;
+
+/// What is known of a value that is about to be stored.
+#[derive(Clone, Copy, Default)]
+pub struct Source {
+    /// That of its scores. For the default, they are looked at.
+    pub kind: ScoreKind,
+    pub has_ties_by_arrival: bool,
+}
 
 /// The definitions, which hold in every database. The first that matches a key is its own.
 ///
@@ -87,21 +95,21 @@ impl Boards {
         Definition::limited(others.chain(own).collect()).map(Self::new)
     }
 
-    /// The value as `key` must hold it, given the board that it comes from, if any. Only a board may
-    /// keep ties in order of arrival.
-    pub fn fit(
-        &self,
-        key: &[u8],
-        mut value: Value,
-        from: Option<Board>,
-    ) -> Result<Value, BoardError> {
+    /// For the value of a key.
+    pub fn source(&self, key: &[u8]) -> Source {
+        let board = self.of(key);
+        Source { kind: Board::kind(board), has_ties_by_arrival: board.is_some() }
+    }
+
+    /// The value as `key` must hold it. Only a board may keep ties in order of arrival.
+    pub fn fit(&self, key: &[u8], mut value: Value, from: Source) -> Result<Value, BoardError> {
         let Ok(set) = SortedSet::of(&value) else { return Ok(value) };
         let to = self.of(key);
         let kind = Board::kind(to);
-        let is_known = kind.is_exact() && kind == Board::kind(from);
+        let is_known = kind.is_exact() && kind == from.kind;
         let differs =
             !is_known && set.differs_from(kind).map_err(|it| BoardError::unfit(key, it))?;
-        let is_freed = to.is_none() && (from.is_some() || differs);
+        let is_freed = to.is_none() && (from.has_ties_by_arrival || differs);
         if differs || is_freed {
             value.rebuild(kind, is_freed);
         }

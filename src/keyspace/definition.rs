@@ -6,7 +6,7 @@ use crate::collections::{Direction, MAX_FIELDS, ScoreKind, Ties, Unfit};
 use crate::glob;
 use crate::integer::parse_integer;
 
-const MAX_DEFINITIONS: usize = 1000;
+pub const MAX_DEFINITIONS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Board {

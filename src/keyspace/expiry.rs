@@ -119,7 +119,8 @@ impl Keyspace {
         if is_whole || !members.is_empty() {
             self.feed.note_removal(self.selected, key, members, Reason::Expiry);
         }
-        (!is_whole).then_some(spot)
+        // The edit may have moved the record.
+        self.database_mut().spot(key).map(|(spot, _)| spot)
     }
 
     /// Frees a slice of what has expired. Returns whether more may be due.

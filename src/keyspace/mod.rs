@@ -25,7 +25,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::{iter, mem};
 
-pub use boards::Boards;
+pub use boards::{Boards, Source};
 pub use database::Database;
 pub use definition::{Board, BoardError, Definition, Grammar};
 pub use draft::Draft;
@@ -393,14 +393,14 @@ impl Keyspace {
 
     /// Returns whether the key existed.
     pub fn remove(&mut self, key: &[u8]) -> bool {
-        self.remove_as(key, Event::DELETE)
+        self.take(key, Event::DELETE).map(|value| value.map(|value| self.free(value))).is_some()
     }
 
-    pub fn remove_as(&mut self, key: &[u8], event: Event) -> bool {
-        let Some(Spot { place, .. }) = self.find(key) else { return false };
+    /// Removes a key, if it exists. Returns its value, unless that was packed.
+    pub fn take(&mut self, key: &[u8], event: Event) -> Option<Option<Value>> {
+        let place = self.find(key)?.place;
         self.note_change(key, event);
-        self.discard(place);
-        true
+        Some(self.database_mut().remove(place))
     }
 
     /// Removes a key, if it is still there, to make room.

@@ -22,11 +22,13 @@ fn redefine(
     board: Option<Board>,
 ) -> Result<bool, BoardError> {
     let old = keyspace.boards();
-    if old.definition_of(pattern).map(|it| it.board) == board {
+    let former = old.definition_of(pattern).map(|it| it.board);
+    if former == board {
         return Ok(false);
     }
     let (new, mut affected) = (old.with(pattern, board)?, Vec::new());
-    if board.is_none() || old.has_exact() || new.has_exact() {
+    let keeps_kind = former.zip(board).is_some_and(|(former, board)| former.kind == board.kind);
+    if board.is_none() || (!keeps_kind && (old.has_exact() || new.has_exact())) {
         for (at, database) in keyspace.databases_in_use().iter().enumerate() {
             let sets = database.records().iter().filter(|record| record.type_name() == "zset");
             for key in sets.map(|record| record.key()).filter(|key| glob::matches(pattern, key)) {
@@ -39,7 +41,9 @@ fn redefine(
     }
     let mut rebuilt = Vec::new();
     for ((database, key), to) in affected {
-        let Some(record) = keyspace.settle(database, &key) else { continue };
+        // A key that has expired is in nobody's way, unless it has to stay for now.
+        keyspace.settle(database, &key);
+        let Some(record) = keyspace.databases[database].records().get(&key) else { continue };
         let differs = SortedSet::of(&record.value())
             .map_or(Ok(false), |set| set.differs_from(Board::kind(to)));
         if differs.map_err(|unfit| BoardError::unfit(&key, unfit))? || to.is_none() {

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use itertools::Itertools;
 
+use super::definition::MAX_DEFINITIONS;
 use crate::glob;
 
 /// Bounds the automaton's size.
@@ -16,7 +17,7 @@ const MAX_CLUE_LEN: usize = 12;
 #[derive(Clone)]
 pub struct Shortlist {
     clues: AhoCorasick,
-    /// The globs that have each clue, in order.
+    /// The globs that have each clue. These lists are in order, and so are their first globs.
     globs: Vec<Vec<usize>>,
     /// Those that spell nothing out.
     clueless: Vec<usize>,
@@ -27,36 +28,38 @@ impl Shortlist {
         let runs: Vec<_> = globs.map(glob::literal_runs).collect();
         let pieces = |at: usize| runs[at].iter().flat_map(|run| run.rchunks(MAX_CLUE_LEN));
         let counts = (0..runs.len()).flat_map(pieces).counts();
-        let (mut by_clue, mut clueless) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        let (mut by_clue, mut clueless) = (BTreeMap::<_, Vec<usize>>::new(), Vec::new());
         for at in 0..runs.len() {
             match pieces(at).min_by_key(|piece| (counts[piece], Reverse(piece.len()))) {
                 Some(clue) => by_clue.entry(clue).or_default().push(at),
                 None => clueless.push(at),
             }
         }
-        let clues = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::DFA))
-            .prefilter(false)
-            .build(by_clue.keys());
-        Self {
-            clues: clues.expect("the clues are short"),
-            globs: by_clue.into_values().collect(),
-            clueless,
-        }
+        let (clues, globs): (Vec<_>, _) =
+            by_clue.into_iter().sorted_by_key(|(_, globs)| globs[0]).unzip();
+        let clues =
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(clues);
+        Self { clues: clues.expect("the clues are short"), globs, clueless }
     }
 
     /// The first of the globs that `matches` accepts. It is asked about few of them.
     pub fn first(&self, key: &[u8], matches: impl Fn(usize) -> bool) -> Option<usize> {
-        let found =
-            self.clues.find_overlapping_iter(key).map(|clue| &self.globs[clue.pattern()][..]);
-        let mut lists: Vec<_> = found.collect();
-        lists.sort_unstable_by_key(|list| list[0]);
-        lists.dedup_by_key(|list| list[0]);
-        lists.into_iter().chain([&self.clueless[..]]).fold(None, |best, list| {
-            let mut earlier =
-                list.iter().copied().take_while(|&at| best.is_none_or(|best| at < best));
-            earlier.find(|&at| matches(at)).or(best)
-        })
+        let mut is_found = [0_u64; MAX_DEFINITIONS.div_ceil(64)];
+        for clue in self.clues.find_overlapping_iter(key).map(|it| it.pattern().as_usize()) {
+            is_found[clue / 64] |= 1 << (clue % 64);
+        }
+        let earliest = |best: Option<usize>, list: &[usize]| {
+            let mut earlier = list.iter().take_while(|&&at| best.is_none_or(|best| at < best));
+            earlier.find(|&&at| matches(at)).copied().or(best)
+        };
+        let mut best = None;
+        for (lists, mut bits) in self.globs.chunks(64).zip(is_found) {
+            while bits != 0 {
+                best = earliest(best, &lists[bits.trailing_zeros() as usize]);
+                bits &= bits - 1;
+            }
+        }
+        earliest(best, &self.clueless)
     }
 }
 

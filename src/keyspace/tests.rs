@@ -187,3 +187,19 @@ fn a_busy_set_is_unpacked_and_packed_again_when_others_are_busy() {
     }
     assert_eq!(keyspace.iter().filter(|it| it.whole_value().is_some()).count(), 20);
 }
+
+#[test]
+fn a_key_is_found_although_the_expiry_of_its_member_moves_it() {
+    let (mut keyspace, member) = (Keyspace::default(), &Probe::new(b"timed"));
+    for key in (0..200).map(|number| number.to_string().into_bytes()) {
+        let deadline = Some(keyspace.now + 1);
+        let add = |set: &mut Draft| {
+            [member, &Probe::new(&key)].iter().for_each(|it| set.update(it, |_| Some(1.0.into())));
+            set.set_deadline(member, deadline);
+            Ok::<_, WrongType>(true)
+        };
+        keyspace.update_sorted(&key, add).unwrap();
+        keyspace.now += 2;
+        assert_eq!(keyspace.read::<SortedSet>(&key).unwrap().at(0).member.to_vec(), key);
+    }
+}

@@ -134,5 +134,5 @@ fn with_scores(rounded: SortedSet, mut bytes: &[u8]) -> Option<SortedSet> {
         Some(())
     };
     rounded.consume(|entry| push(entry).ok_or(())).ok()?;
-    builder.finish().ok().filter(|_| bytes.is_empty())
+    builder.finish().ok().filter(|set| bytes.is_empty() && set.has_rests())
 }

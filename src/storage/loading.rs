@@ -11,7 +11,7 @@ use super::notes::StreamPoint;
 use super::snapshot::note;
 use crate::Config;
 use crate::integer::parse_integer;
-use crate::keyspace::{Boards, Expiry, Keyspace, Millis};
+use crate::keyspace::{Boards, Expiry, Keyspace, Millis, Source};
 use crate::rdb::{Item, Reader};
 use crate::replay::{Replay, ReplayError};
 use crate::resp::decode_request;
@@ -67,7 +67,7 @@ impl Loading {
                 },
                 Item::Key { database, key, value, deadline } => {
                     self.select(database)?;
-                    let value = self.keyspace.boards().fit(&key, value, None)?;
+                    let value = self.keyspace.boards().fit(&key, value, Source::default())?;
                     self.keyspace.store(&key, value, deadline);
                 }
                 Item::Foreign { database, key, kind } => {

@@ -163,3 +163,21 @@ fn a_replica_is_dropped_once_it_sends_not_even_empty_lines() {
     primary.wait(4000);
     assert_eq!(primary.info("connected_slaves"), "0");
 }
+
+#[test]
+fn a_replica_gets_no_score_that_redis_would_refuse_or_round_twice() {
+    let mut primary = with_replica(&[]);
+    primary.ask("ZBOARD DEFINE k HIGH THEN LOW");
+    primary.ask("ZADD k 5#1 a 4 b");
+    primary.ask("ZBOARD DEFINE k HIGH THEN LOW CAP 1");
+    primary.ask("ZBOARD DEFINE id HIGH EXACT");
+    primary.receive(REPLICA);
+    for (command, sent) in [
+        ("ZADD k 5#1 a", r#"["ZREM" "k" "b"]"#),
+        ("ZINCRBY id 1 a", r#"["ZINCRBY" "id" "1" "a"]"#),
+        ("ZINCRBY id 9007199254740992 a", r#"["ZADD" "id" "9007199254740993" "a"]"#),
+    ] {
+        primary.ask(command);
+        assert_eq!(primary.receive(REPLICA), sent);
+    }
+}

@@ -8,6 +8,7 @@ use super::{write_distance, write_position};
 use crate::collections::{Direction, Entry, SortedSet};
 use crate::command::members::write_member;
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
+use crate::keyspace::Source;
 use crate::resp::Reply;
 
 /// Redis reports a wrong type before a bad argument, so the query is parsed on demand.
@@ -50,7 +51,8 @@ impl<'a> Search<'a> {
                 return Err(Error::EdgeOfMap);
             }
             let set = collect(found, &query);
-            let (len, value) = (set.len(), keyspace.boards().fit(destination, set.into(), None)?);
+            let (len, value) =
+                (set.len(), keyspace.boards().fit(destination, set.into(), Source::default())?);
             reply.count(len);
             keyspace.store(destination, value, None);
             *effect = Effect::ValueOf(destination.into());

@@ -2,7 +2,7 @@
 
 use crate::command::args::integer;
 use crate::command::{Arg, Args, Context, Error, Result};
-use crate::keyspace::Millis;
+use crate::keyspace::{Millis, Source};
 use crate::rdb;
 
 pub struct Dump<'a>(Arg<'a>);
@@ -76,7 +76,7 @@ impl<'a> Restore<'a> {
         let deadline = self.deadline(keyspace.now)?;
         let value = rdb::restore(self.payload, keyspace.boards().of(self.key).is_some())
             .map_err(Error::Payload)?;
-        let value = keyspace.boards().fit(self.key, value, None)?;
+        let value = keyspace.boards().fit(self.key, value, Source::default())?;
         if deadline.is_some_and(|deadline| keyspace.has_come(deadline)) {
             keyspace.remove(self.key);
         } else {

@@ -7,7 +7,7 @@ use crate::keyspace::{Classes, Event, Keyspace, Record, Whole};
 /// A record as another key must hold it.
 fn fitted(keyspace: &Keyspace, mut record: Whole, key: Arg) -> Result<Whole> {
     let boards = keyspace.boards();
-    record.value = boards.fit(key, record.value, boards.of(&record.key))?;
+    record.value = boards.fit(key, record.value, boards.source(&record.key))?;
     Ok(record)
 }
 
@@ -34,7 +34,7 @@ impl<'a> Rename<'a> {
         let renames = self.from != self.to && (self.replaces || keyspace.record(self.to).is_none());
         if renames {
             let record = fitted(keyspace, record, self.to)?;
-            keyspace.remove_as(self.from, Event(Classes::GENERIC, "rename_from"));
+            keyspace.take(self.from, Event(Classes::GENERIC, "rename_from"));
             store_as(keyspace, self.to, record);
         }
         if self.replaces {
@@ -112,7 +112,7 @@ impl<'a> Move<'a> {
             keyspace.settle(keyspace.selected, self.key).filter(|_| is_free).map(Record::to_whole);
         reply.count(record.is_some().into());
         if let Some(record) = record {
-            keyspace.remove_as(self.key, Event(Classes::GENERIC, "move_from"));
+            keyspace.take(self.key, Event(Classes::GENERIC, "move_from"));
             keyspace.within(target, |keyspace| store_as(keyspace, self.key, record));
         }
         Ok(())

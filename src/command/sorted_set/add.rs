@@ -107,9 +107,12 @@ impl<'a> Add<'a> {
                 firsts.extend(new.first_field().map(|first| (first, self.pairs_at + 2 * at + 1)));
             }
         })?;
-        if !firsts.is_empty() {
-            context.effect = Effect::Rescored { firsts, has_more_fields };
-        }
+        context.effect = match firsts[..] {
+            _ if is_alike => Effect::AsGiven,
+            // A cap may still have dropped some.
+            [] => Effect::instead(&[]),
+            _ => Effect::Rescored { firsts, has_more_fields },
+        };
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use crate::collections::algebra::{self, Aggregate, Input, Operation};
 use crate::collections::{Direction, Entry, SortedSet, exact_algebra};
 use crate::command::members::{limit_repeats, write_entries, write_range};
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
-use crate::keyspace::{Board, Boards, Collection, Value};
+use crate::keyspace::{Boards, Collection, Source, Value};
 use crate::resp::Reply;
 use crate::resp::number::{is_portable, parse_double};
 
@@ -135,36 +135,36 @@ impl<'a> Combine<'a> {
         }
         let exact_inputs =
             exactness.as_ref().map(|it| it.inputs(&inputs, &values, options.weights));
-        let result =
-            match (exactness.as_ref().zip(exact_inputs.transpose()?.flatten()), self.output) {
-                (None, output) => combine_doubles(self.operation, inputs, &options, output, reply),
-                (Some((exactness, inputs)), output) => {
-                    let all = exact_algebra::combine(
-                        self.operation,
-                        &inputs,
-                        options.aggregate,
-                        exactness.kind,
-                    );
-                    let all = all.map_err(|unfit| Error::Unfit(unfit.into()))?;
-                    let ranks = options.ranks(all.len());
-                    if output == Output::List {
-                        write_range(reply, &all, ranks, options.direction(), options.with_scores);
-                        return Ok(());
-                    }
-                    Some(if ranks.len() < all.len() { all.excerpt(ranks) } else { all })
+        let exact_inputs = exact_inputs.transpose()?.flatten();
+        let is_beyond_doubles = exact_inputs.is_some();
+        let result = match (exactness.as_ref().zip(exact_inputs), self.output) {
+            (None, output) => combine_doubles(self.operation, inputs, &options, output, reply),
+            (Some((exactness, inputs)), output) => {
+                let all = exact_algebra::combine(
+                    self.operation,
+                    &inputs,
+                    options.aggregate,
+                    exactness.kind,
+                );
+                let all = all.map_err(|unfit| Error::Unfit(unfit.into()))?;
+                let ranks = options.ranks(all.len());
+                if output == Output::List {
+                    write_range(reply, &all, ranks, options.direction(), options.with_scores);
+                    return Ok(());
                 }
-            };
+                Some(if ranks.len() < all.len() { all.excerpt(ranks) } else { all })
+            }
+        };
         drop(values);
         if let (Some(set), Output::Store(destination)) = (result, self.output) {
             let (len, mut value) = (set.len(), set.into());
             if let Some(exactness) = &exactness {
-                let from =
-                    Board { best_first: Direction::Ascending, kind: exactness.kind, cap: None };
-                value = keyspace.boards().fit(destination, value, Some(from))?;
+                let from = Source { kind: exactness.kind, has_ties_by_arrival: false };
+                value = keyspace.boards().fit(destination, value, from)?;
             }
             keyspace.store(destination, value, None);
             reply.count(len);
-            if options.is_ours || exactness.is_some() {
+            if options.is_ours || is_beyond_doubles {
                 *effect = Effect::ValueOf(destination.into());
             }
         }

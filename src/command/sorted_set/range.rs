@@ -88,7 +88,7 @@ impl<'a> Range<'a> {
         match self.destination {
             None => write_range(reply, set, ranks, self.direction, self.with_scores),
             Some(destination) => {
-                let (copy, from) = (set.excerpt(ranks.clone()), keyspace.boards().of(self.key));
+                let (copy, from) = (set.excerpt(ranks.clone()), keyspace.boards().source(self.key));
                 keyspace.store(
                     destination,
                     keyspace.boards().fit(destination, copy.into(), from)?,
@@ -99,7 +99,7 @@ impl<'a> Range<'a> {
                 let is_portable = self.limit.offset >= 0
                     && !matches!(self.span, Span::Names(..))
                     && are_portable(&self.ends);
-                if !is_portable || from.is_some() {
+                if !is_portable || from.has_ties_by_arrival {
                     *effect = Effect::ValueOf(destination.into());
                 }
             }

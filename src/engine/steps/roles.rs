@@ -105,7 +105,8 @@ pub fn begin(parts: &mut Parts, point: Option<StreamPoint>) {
 
 /// As if by ZBOARD DEFINE, so they are stored with the data. A replica has its primary's.
 pub fn define_configured_boards(parts: &mut Parts) {
-    let obstacles = Situation::REPLICA | Situation::LOADING | Situation::REPLACING;
+    let obstacles =
+        Situation::REPLICA | Situation::LOADING | Situation::REPLACING | Situation::WRITES_PAUSED;
     let obstacles = obstacles | Situation::LOG_FAILS | Situation::BUSY | Situation::PASSING;
     if !parts.presets.are_due() || situation::of_server(parts).intersects(obstacles) {
         return;
