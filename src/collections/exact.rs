@@ -103,6 +103,15 @@ impl From<f64> for ScoreBuffer {
     }
 }
 
+impl From<Score<'_>> for ScoreBuffer {
+    #[inline]
+    fn from(Score { double, rest }: Score) -> Self {
+        let mut buffer = Self { len: rest.len(), ..double.into() };
+        buffer.rest[..rest.len()].copy_from_slice(rest);
+        buffer
+    }
+}
+
 impl ScoreBuffer {
     #[inline]
     pub fn score(&self) -> Score<'_> {

@@ -25,7 +25,7 @@ mod tiny;
 mod totals;
 
 pub use byte_string::ByteString;
-pub use cut::Ties;
+pub use cut::{Ties, partition_point};
 pub use exact::{Exact, Inexact, MAX_FIELDS, ScoreBuffer, ScoreKind};
 pub use field_map::{FieldMap, Pair};
 pub use list::{End, List};

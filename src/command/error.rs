@@ -111,6 +111,36 @@ pub enum Error {
     EdgeOfMap,
     #[error("ERR syntax error, FROM, AROUND and MEMBERS can't be combined")]
     SeveralWindows,
+    #[error("ERR syntax error, AFTER and MEMBERS can't be combined")]
+    CursorWithMembers,
+    #[error("ERR syntax error, {0} may be given only once")]
+    RepeatedOption(&'static str),
+    #[error("ERR syntax error, PERIOD takes HOUR, DAY, WEEK, MONTH or ROLLING")]
+    UnknownPeriod,
+    #[error("ERR AGO should be an integer from 0 to {0}")]
+    InvalidAgo(u16),
+    #[error("ERR a rolling window has no earlier periods for AGO")]
+    RollingAgo,
+    #[error("ERR CUTOFF is not a score")]
+    InvalidCutoff,
+    #[error("ERR the pattern of PROFILE needs a * for the member, and may have at most {0} bytes")]
+    ProfilePattern(usize),
+    #[error("ERR PROFILE may read at most {0} values; ask for fewer rows or fields")]
+    TooManyProfileValues(usize),
+    #[error("ERR rows with PROFILE may take at most {0} MiB; ask for fewer rows or fields")]
+    ProfilesTooLarge(usize),
+    #[error("ERR AT should be a Unix time in milliseconds")]
+    InvalidMoment,
+    #[error("ERR the time of AT is more than five minutes ahead of the server's clock")]
+    MomentAhead,
+    #[error(
+        "CROSSSLOT Keys in request don't hash to the same slot: a board with periods needs a hash tag"
+    )]
+    PeriodsCrossSlots,
+    #[error(
+        "CROSSSLOT Keys in request don't hash to the same slot: PROFILE needs the board's hash tag before its *"
+    )]
+    ProfilesCrossSlots,
     #[error("ERR syntax error, HIGH and LOW can't be combined")]
     HighWithLow,
     #[error("ERR Mandatory argument MEMBERS is missing or not at the right position")]

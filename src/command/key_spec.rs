@@ -125,6 +125,8 @@ pub enum Visit {
     Increase,
     /// The two arguments after the key are scores.
     Between,
+    /// It is ZSUBMIT, and so visits the key's periods too.
+    Submit,
 }
 
 impl Keys {

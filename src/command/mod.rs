@@ -22,12 +22,16 @@ mod set;
 mod sort;
 mod sorted_set;
 mod spec;
+mod steps;
 mod stream;
 mod string;
 mod strings;
 
 pub use args::{Arg, Args};
 pub use blocking::{Timeout, WouldBlock};
+pub use board::Submit;
+use board::window;
+pub use board::window::aging_steps;
 pub use error::{Error, Result, quoted};
 pub use key_spec::{Keys, OptionalKeys, Use, Visit};
 pub use keys::GROUP as KEYS;
@@ -37,6 +41,7 @@ pub use sort::ANY_COLLECTION;
 pub use sorted_set::GROUP as SORTED_SETS;
 pub use spec::{Family, Flags, Group, Spec};
 pub(crate) use spec::{family, spec};
+pub use steps::{INSTEAD_PREFIX, OWN_PREFIX, Steps, wrap};
 pub use stream::GROUP as STREAMS;
 
 use crate::keyspace::Keyspace;
@@ -62,6 +67,7 @@ pub enum Effect {
     /// Another command, or none.
     Instead(Vec<Vec<u8>>),
     Several(Vec<Vec<Vec<u8>>>),
+    Steps(Steps),
     /// The value that this key ends up with.
     ValueOf(Vec<u8>),
     /// The first fields that members of an exact board end up with, each with the member's place
@@ -116,19 +122,23 @@ impl<'a> Context<'a> {
 pub type Parser = for<'a> fn(Args<'a>) -> Result<Command<'a>>;
 
 macro_rules! families {
-    ($($variant:ident($folder:ident)),+) => {
+    ($($variant:ident($folder:ident)),+; $own:ident($own_folder:ident)) => {
         /// A parsed command, which borrows its arguments from the request.
         pub enum Command<'a> {
             $($variant($folder::Command<'a>),)+
+            $own($own_folder::Command<'a>),
         }
 
         pub const FAMILIES: &[Family<Parser>] = &[$($folder::FAMILY),+];
+        /// The commands that only a log or a primary sends.
+        pub const REPLAYED: &[Family<Parser>] = &[$own_folder::FAMILY];
 
         impl Command<'_> {
             #[inline(always)]
             pub fn execute(self, context: &mut Context) -> Result {
                 match self {
                     $(Self::$variant(command) => command.execute(context),)+
+                    Self::$own(command) => command.execute(context),
                 }
             }
         }
@@ -138,7 +148,8 @@ macro_rules! families {
 families! {
     SortedSet(sorted_set), Board(board), Set(set), Geo(geo), Hash(hash), String(string),
     Bits(bits), HyperLogLog(hyper_log_log), List(list), Stream(stream),
-    Keys(keys), Sort(sort), Expiry(expiry), Memory(memory)
+    Keys(keys), Sort(sort), Expiry(expiry), Memory(memory);
+    Window(window)
 }
 
 /// Gives the closures in a table the type of their argument.

@@ -201,7 +201,7 @@ impl Kind for Definitions {
     const TAKES_SEVERAL: bool = true;
 
     fn describe(&self) -> String {
-        "pattern HIGH or LOW [EXACT] [THEN HIGH or LOW]... [CAP n] ...".to_owned()
+        "pattern HIGH or LOW [option of ZBOARD DEFINE]... ...".to_owned()
     }
 
     fn parse(&self, words: &[String]) -> Result<Self::Value, Cause> {

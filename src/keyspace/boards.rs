@@ -2,8 +2,10 @@
 
 use std::cell::{OnceCell, RefCell};
 
+use super::calendar::Period;
+use super::series::{KnownPeriods, MAX_KEY_LEN, TOKENS_SUFFIX, WINDOW_SUFFIX, split_suffix};
 use super::shortlist::Shortlist;
-use super::{Board, BoardError, Collection, Definition, Value};
+use super::{Board, BoardError, Collection, Definition, Millis, Series, Value, Window};
 use crate::collections::{ScoreKind, SortedSet};
 use crate::{glob, short};
 
@@ -20,13 +22,17 @@ pub struct Source {
     pub has_ties_by_arrival: bool,
 }
 
-/// The definitions, which hold in every database. The first that matches a key is its own.
+/// The definitions, which hold in every database. The first that matches a key is its own,
+/// unless the key is a period of another.
 ///
 /// A sorted set's scores are always of the kind that its key's definition says.
 #[derive(Clone, Default)]
 pub struct Boards {
     definitions: Vec<Definition>,
+    /// For each definition.
+    known_periods: Vec<KnownPeriods>,
     has_exact: bool,
+    has_schedules: bool,
     shortlist: OnceCell<Shortlist>,
     /// The last key that needed the shortlist, and its definition. The next is often the same.
     latest: RefCell<Option<(Vec<u8>, Option<usize>)>>,
@@ -37,7 +43,9 @@ impl Boards {
         definitions.sort_by_cached_key(Definition::precedence);
         definitions.dedup_by(|a, b| a.pattern == b.pattern);
         let has_exact = definitions.iter().any(|it| it.board.kind.is_exact());
-        Self { definitions, has_exact, ..Self::default() }
+        let has_schedules = definitions.iter().any(|it| !it.schedule.is_empty());
+        let known_periods = vec![KnownPeriods::default(); definitions.len()];
+        Self { definitions, known_periods, has_exact, has_schedules, ..Self::default() }
     }
 
     pub fn definitions(&self) -> &[Definition] {
@@ -47,6 +55,10 @@ impl Boards {
     #[inline]
     pub fn has_exact(&self) -> bool {
         self.has_exact
+    }
+
+    pub(super) fn has_schedules(&self) -> bool {
+        self.has_schedules
     }
 
     #[inline]
@@ -61,10 +73,58 @@ impl Boards {
 
     #[inline]
     pub fn governing(&self, key: &[u8]) -> Option<&Definition> {
-        match self.definitions.len() {
-            ..=FEW => self.definitions.iter().find(|it| glob::matches(&it.pattern, key)),
-            _ => self.search(key).map(|at| &self.definitions[at]),
+        if self.has_schedules
+            && let Some((definition, _)) = self.parent_of(key)
+        {
+            return Some(definition);
         }
+        self.matching(key).map(|at| &self.definitions[at])
+    }
+
+    /// No pattern reaches a board's tokens, which a cap would drop.
+    #[inline]
+    fn matching(&self, key: &[u8]) -> Option<usize> {
+        let found = match self.definitions.len() {
+            ..=FEW => self.definitions.iter().position(|it| glob::matches(&it.pattern, key)),
+            _ => self.search(key),
+        };
+        found.filter(|_| !key.ends_with(TOKENS_SUFFIX))
+    }
+
+    /// For a period or a window: the definition of its board, and its own suffix.
+    #[inline(never)]
+    fn parent_of<'k>(&self, key: &'k [u8]) -> Option<(&Definition, &'k [u8])> {
+        let (base, suffix) = split_suffix(key)?;
+        let definition = &self.definitions[self.matching(base)?];
+        (!definition.schedule.is_empty()).then_some((definition, suffix))
+    }
+
+    /// For the key that scores are submitted to.
+    pub fn series<'a>(&'a self, key: &'a [u8]) -> Result<Series<'a>, BoardError> {
+        if key.len() > MAX_KEY_LEN {
+            return Err(BoardError::LongKey);
+        } else if self.parent_of(key).is_some() {
+            return Err(BoardError::IsPeriod);
+        }
+        let at = self.matching(key).ok_or(BoardError::Undefined)?;
+        Ok(Series { key, definition: &self.definitions[at], known: &self.known_periods[at] })
+    }
+
+    /// For a key that is a window.
+    pub fn window_of(&self, key: &[u8]) -> Option<(Board, Window)> {
+        let (definition, _) = self.parent_of(key).filter(|&(_, suffix)| suffix == WINDOW_SUFFIX)?;
+        Some((definition.board, definition.schedule.window?))
+    }
+
+    /// For a key that is a period.
+    pub(super) fn deadline_of(&self, key: &[u8]) -> Option<Millis> {
+        let (definition, suffix) = self.parent_of(key)?;
+        definition.schedule.deadline_of(Period::of_suffix(suffix)?)
+    }
+
+    /// Whether it is a key that a board keeps beside its own.
+    pub fn is_kept_by_board(&self, key: &[u8]) -> bool {
+        key.ends_with(TOKENS_SUFFIX) || (self.has_schedules && self.parent_of(key).is_some())
     }
 
     #[inline(never)]
@@ -88,11 +148,14 @@ impl Boards {
         self.definitions.iter().find(|it| *it.pattern == *pattern)
     }
 
-    /// The same definitions, but with this board for a pattern, or with none.
-    pub(super) fn with(&self, pattern: &[u8], board: Option<Board>) -> Result<Self, BoardError> {
-        let others = self.definitions.iter().filter(|it| *it.pattern != *pattern).cloned();
-        let own = board.map(|board| Definition { pattern: pattern.into(), board });
-        Definition::limited(others.chain(own).collect()).map(Self::new)
+    /// The same definitions, but with this one for a pattern, or with none.
+    pub(super) fn with(
+        &self,
+        pattern: &[u8],
+        own: Option<&Definition>,
+    ) -> Result<Self, BoardError> {
+        let others = self.definitions.iter().filter(|it| *it.pattern != *pattern);
+        Definition::limited(others.chain(own).cloned().collect()).map(Self::new)
     }
 
     /// For the value of a key.
@@ -101,7 +164,8 @@ impl Boards {
         Source { kind: Board::kind(board), has_ties_by_arrival: board.is_some() }
     }
 
-    /// The value as `key` must hold it. Only a board may keep ties in order of arrival.
+    /// The value as `key` must hold it. Only a board may keep ties in order of arrival, and only a
+    /// window its submissions.
     pub fn fit(&self, key: &[u8], mut value: Value, from: Source) -> Result<Value, BoardError> {
         let Ok(set) = SortedSet::of(&value) else { return Ok(value) };
         let to = self.of(key);
@@ -112,6 +176,12 @@ impl Boards {
         let is_freed = to.is_none() && (from.has_ties_by_arrival || differs);
         if differs || is_freed {
             value.rebuild(kind, is_freed);
+        }
+        match value.ledger() {
+            Some(_) if self.window_of(key).is_none() => value.freeze(),
+            Some(_) if is_known => {}
+            Some(ledger) => ledger.check(kind).map_err(|it| BoardError::unfit(key, it))?,
+            None => {}
         }
         Ok(value)
     }

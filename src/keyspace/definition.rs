@@ -2,93 +2,39 @@
 
 use std::cmp::Reverse;
 
-use crate::collections::{Direction, MAX_FIELDS, ScoreKind, Ties, Unfit};
+use super::schedule::{MAX_KEEP, MAX_STEPS, MAX_WINDOW_SECONDS};
+use super::series::MAX_KEY_LEN;
+use super::{Board, Rule, Schedule, Window};
+use crate::collections::{Direction, MAX_FIELDS, ScoreKind, Unfit};
 use crate::glob;
 use crate::integer::parse_integer;
 
 pub const MAX_DEFINITIONS: usize = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Board {
-    /// The direction in which the best member comes first.
-    pub best_first: Direction,
-    pub kind: ScoreKind,
-    pub cap: Option<usize>,
-}
-
-impl Board {
-    pub const DIRECTIONS: [(&str, Direction); 2] =
-        [("HIGH", Direction::Descending), ("LOW", Direction::Ascending)];
-
-    /// HIGH or LOW, for each field of a score.
-    pub fn direction_names(self) -> impl ExactSizeIterator<Item = &'static str> {
-        let is_low = self.best_first == Direction::Ascending;
-        (0..self.kind.fields()).map(move |field| {
-            Self::DIRECTIONS[usize::from(is_low != self.kind.is_inverted(field))].0
-        })
-    }
-
-    pub fn direction_name(self) -> &'static str {
-        self.direction_names().next().expect("a score has a field")
-    }
-
-    /// On a board, the newest is the worst of its score.
-    #[inline]
-    pub fn ties(board: Option<Self>) -> Ties {
-        match board.map(|board| board.best_first) {
-            None => Ties::ByMember,
-            Some(Direction::Ascending) => Ties::NewestLast,
-            Some(Direction::Descending) => Ties::NewestFirst,
-        }
-    }
-
-    #[inline]
-    pub fn kind(board: Option<Self>) -> ScoreKind {
-        board.map_or(ScoreKind::DOUBLE, |board| board.kind)
-    }
-
-    /// Takes the option that `words` start with, if they do.
-    fn take_option(&mut self, words: &mut &[&[u8]], grammar: Grammar) -> Result<bool, BoardError> {
-        let Some((keyword, after)) = words.split_first() else { return Ok(false) };
-        let is = |name: &str| keyword.eq_ignore_ascii_case(name.as_bytes());
-        // In a list, any other word before a direction is the next pattern.
-        *words = match (after.first().copied(), after.first().and_then(|word| direction(word))) {
-            (Some(cap), None) if is("CAP") && self.cap.is_none() => {
-                let cap = parse_integer(cap).filter(|&cap| cap > 0).ok_or(BoardError::Cap)?;
-                self.cap = Some(cap as usize);
-                &after[1..]
-            }
-            _ if grammar == Grammar::BeforeExact => return Ok(false),
-            (_, None) if is("EXACT") => {
-                self.kind = if self.kind.is_exact() { self.kind } else { ScoreKind::EXACT };
-                after
-            }
-            (_, Some(best_first)) if is("THEN") => {
-                let kind = self.kind.then(best_first != self.best_first);
-                self.kind = kind.ok_or(BoardError::Fields)?;
-                &after[1..]
-            }
-            _ => return Ok(false),
-        };
-        Ok(true)
-    }
-}
-
-fn direction(word: &[u8]) -> Option<Direction> {
-    let named = |(name, _): &(&str, _)| word.eq_ignore_ascii_case(name.as_bytes());
-    Board::DIRECTIONS.into_iter().find(named).map(|(_, direction)| direction)
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BoardError {
-    #[error(
-        "syntax error: a board is a pattern, HIGH or LOW, and perhaps EXACT, THEN HIGH or LOW, and CAP n"
-    )]
+    #[error("syntax error: a board is a pattern, HIGH or LOW, and then its options")]
     Syntax,
+    #[error("syntax error: '{0}' is no option of a board, or lacks its value")]
+    Option(Box<str>),
+    #[error("syntax error: {0} may be given only once")]
+    Repeated(&'static str),
     #[error("CAP should be an integer greater than 0")]
     Cap,
     #[error("a score may have at most {MAX_FIELDS} fields")]
     Fields,
+    #[error("syntax error: EVERY takes HOUR, DAY, WEEK or MONTH, and then KEEP n")]
+    Every,
+    #[error("KEEP should be an integer from 0 to {MAX_KEEP}")]
+    Keep,
+    #[error("unknown time zone '{0}': ZONE takes an IANA name, such as Europe/Berlin")]
+    Zone(Box<str>),
+    #[error("ROLLING takes a length and a step, in whole seconds from 1 to {MAX_WINDOW_SECONDS}")]
+    Rolling,
+    #[error("the step of ROLLING is longer than its window")]
+    LongStep,
+    #[error("a ROLLING window may have at most {MAX_STEPS} steps; choose a longer step")]
+    Steps,
     #[error(transparent)]
     Pattern(#[from] glob::TooLong),
     #[error(
@@ -97,13 +43,26 @@ pub enum BoardError {
     TooMany,
     #[error("{0}")]
     Unfit(Box<str>),
+    #[error("no board definition governs this key; see ZBOARD DEFINE")]
+    Undefined,
+    #[error("this key is a period of a board; name the board itself")]
+    IsPeriod,
+    #[error("the key of a board that takes submissions may have at most {MAX_KEY_LEN} bytes")]
+    LongKey,
+    #[error("the definition of this board has no EVERY {0}")]
+    NoUnit(&'static str),
+    #[error("the definition of this board has no ROLLING")]
+    NoWindow,
 }
 
 impl BoardError {
     pub fn unfit(key: &[u8], Unfit { member, cause }: Unfit) -> Self {
-        let [key, member] =
-            [key, &member].map(|it| String::from_utf8_lossy(&it[..it.len().min(128)]));
+        let [key, member] = [key, &member].map(Self::quote);
         Self::Unfit(format!("at the key '{key}', the score of '{member}' {cause}").into())
+    }
+
+    pub(super) fn quote(word: &[u8]) -> Box<str> {
+        String::from_utf8_lossy(&word[..word.len().min(128)]).into()
     }
 }
 
@@ -111,22 +70,32 @@ impl BoardError {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grammar {
     Current,
-    /// Only CAP, so that THEN may be a pattern. Snapshots without exact boards have such a list.
-    BeforeExact,
+    /// So that THEN may be a pattern. Snapshots whose boards have no other option have such a list.
+    OnlyCap,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
     pub pattern: Box<[u8]>,
     pub board: Board,
+    pub schedule: Schedule,
+}
+
+fn choice<T: Copy>(word: &[u8], choices: &[(&str, T)]) -> Option<T> {
+    choices.iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes())).map(|it| it.1)
+}
+
+fn direction(word: Option<&&[u8]>) -> Option<Direction> {
+    choice(word?, &Board::DIRECTIONS)
 }
 
 impl Definition {
     /// Parses `pattern HIGH|LOW` and its options.
-    pub fn parse(words: &[&[u8]]) -> Result<Self, BoardError> {
-        let [only] =
-            Self::parse_all(words, Grammar::Current)?.try_into().map_err(|_| BoardError::Syntax)?;
-        Ok(only)
+    pub fn parse(mut words: &[&[u8]]) -> Result<Self, BoardError> {
+        let definition = Self::take(&mut words, Grammar::Current)?;
+        words
+            .first()
+            .map_or(Ok(definition), |word| Err(BoardError::Option(BoardError::quote(word))))
     }
 
     /// Parses any number of them.
@@ -136,28 +105,99 @@ impl Definition {
     ) -> Result<Vec<Self>, BoardError> {
         let words: Vec<&[u8]> = words.iter().map(AsRef::as_ref).collect();
         let (mut rest, mut definitions) = (&words[..], Vec::new());
-        while let [pattern, best, after @ ..] = rest {
-            let best_first = direction(best).ok_or(BoardError::Syntax)?;
-            let mut board = Board { best_first, kind: ScoreKind::DOUBLE, cap: None };
-            rest = after;
-            while board.take_option(&mut rest, grammar)? {}
-            definitions.push(Self { pattern: glob::checked(pattern)?.into(), board });
+        while let Some(word) = rest.first() {
+            if !definitions.is_empty() && direction(rest.get(1)).is_none() {
+                return Err(BoardError::Option(BoardError::quote(word)));
+            }
+            definitions.push(Self::take(&mut rest, grammar)?);
         }
-        if rest.is_empty() { Self::limited(definitions) } else { Err(BoardError::Syntax) }
+        Self::limited(definitions)
+    }
+
+    fn take(words: &mut &[&[u8]], grammar: Grammar) -> Result<Self, BoardError> {
+        let best_first = direction(words.get(1)).ok_or(BoardError::Syntax)?;
+        let pattern = glob::checked(words[0])?.into();
+        let mut definition =
+            Self { pattern, board: Board::new(best_first), schedule: Schedule::default() };
+        let mut given = Vec::new();
+        *words = &words[2..];
+        while let Some((name, len)) = definition.read_option(words, grammar)? {
+            if given.contains(&name) && !["THEN", "EVERY", "EXACT"].contains(&name) {
+                return Err(BoardError::Repeated(name));
+            }
+            given.push(name);
+            given.dedup();
+            *words = &words[len..];
+        }
+        Ok(definition)
+    }
+
+    /// If `words` start with an option: its name, and how many words it has.
+    fn read_option(
+        &mut self,
+        words: &[&[u8]],
+        grammar: Grammar,
+    ) -> Result<Option<(&'static str, usize)>, BoardError> {
+        let Some((keyword, after)) = words.split_first() else { return Ok(None) };
+        let Self { board, schedule, .. } = self;
+        let is = |name: &str| keyword.eq_ignore_ascii_case(name.as_bytes());
+        Ok(Some(match (after.first(), direction(after.first())) {
+            (Some(cap), None) if is("CAP") => {
+                let cap = parse_integer(cap).filter(|&cap| cap > 0).ok_or(BoardError::Cap)?;
+                board.cap = Some(cap as usize);
+                ("CAP", 2)
+            }
+            _ if grammar == Grammar::OnlyCap => return Ok(None),
+            (_, Some(best_first)) if is("THEN") => {
+                let kind = board.kind.then(best_first != board.best_first);
+                board.kind = kind.ok_or(BoardError::Fields)?;
+                ("THEN", 2)
+            }
+            // In a list, any other word before a direction is the next pattern.
+            (_, Some(_)) => return Ok(None),
+            _ if is("EXACT") => {
+                board.kind = if board.kind.is_exact() { board.kind } else { ScoreKind::EXACT };
+                ("EXACT", 1)
+            }
+            _ if let Some(rule) = choice(keyword, &Rule::NAMED) => {
+                board.rule = rule;
+                ("one of SUM, BEST and LAST", 1)
+            }
+            _ if is("KEEPTIES") => {
+                board.keeps_ties = true;
+                ("KEEPTIES", 1)
+            }
+            _ if is("EVERY") => schedule.add_unit(after.first_chunk()).map(|()| ("EVERY", 4))?,
+            (Some(name), _) if is("ZONE") => schedule.set_zone(name).map(|()| ("ZONE", 2))?,
+            _ if is("ROLLING") => {
+                schedule.window = Some(Window::parse(after.first_chunk())?);
+                ("ROLLING", 3)
+            }
+            _ => return Ok(None),
+        }))
     }
 
     pub fn limited(all: Vec<Self>) -> Result<Vec<Self>, BoardError> {
         if all.len() <= MAX_DEFINITIONS { Ok(all) } else { Err(BoardError::TooMany) }
     }
 
+    pub fn has_only_cap(&self) -> bool {
+        let bare = Board { cap: self.board.cap, ..Board::new(self.board.best_first) };
+        self.board == bare && self.schedule == Schedule::default()
+    }
+
     /// What [`Self::parse`] reads.
     pub fn words(&self) -> Vec<Vec<u8>> {
         let (board, cap) = (self.board, self.board.cap.map(|cap| cap.to_string()));
-        let exact = (board.kind == ScoreKind::EXACT).then_some("EXACT");
-        let later = board.direction_names().skip(1).flat_map(|name| ["THEN", name]);
-        let options = [board.direction_name()].into_iter().chain(exact).chain(later).map(Vec::from);
-        let cap = cap.into_iter().flat_map(|cap| ["CAP".into(), cap.into()]);
-        [self.pattern.to_vec()].into_iter().chain(options).chain(cap).collect()
+        let mut options = vec![board.direction_name()];
+        options.extend((board.kind == ScoreKind::EXACT).then_some("EXACT"));
+        options.extend(board.direction_names().skip(1).flat_map(|name| ["THEN", name]));
+        options.extend(cap.iter().flat_map(|cap| ["CAP", cap]));
+        options.extend((board.rule != Rule::default()).then(|| board.rule.name()));
+        options.extend(board.keeps_ties.then_some("KEEPTIES"));
+        let schedule = self.schedule.words().into_iter().map(Vec::from);
+        let options = options.into_iter().map(Vec::from).chain(schedule);
+        [self.pattern.to_vec()].into_iter().chain(options).collect()
     }
 
     /// The more a pattern spells out, the earlier it comes. The order of defining plays no part.

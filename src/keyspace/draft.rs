@@ -1,14 +1,14 @@
-//! Changing a sorted set, so that no command need think of boards, caps or members' deadlines.
+//! Changing a sorted set, so that no command need think of boards, caps or members' timers.
 
 use std::ops::{Deref, Range};
 
-use super::{Board, Expiry, Keyspace, Millis, Reason, Value, WrongType};
-use crate::collections::{Direction, Probe, Score, SortedSet, Ties};
+use super::{Board, Expiry, Keyspace, Ledger, Millis, Reason, Tally, Timers, Value, WrongType};
+use crate::collections::{Direction, Probe, Score, ScoreBuffer, SortedSet, Ties};
 
 /// A sorted set that a command is changing.
 pub struct Draft<'a> {
     members: &'a mut SortedSet,
-    deadlines: &'a mut Option<SortedSet>,
+    timers: &'a mut Option<Timers>,
     pub ties: Ties,
     /// The members that were removed by their ranks, if the journal needs their names.
     named: Option<Vec<Vec<u8>>>,
@@ -25,7 +25,16 @@ impl Deref for Draft<'_> {
     }
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
+    #[inline]
+    pub(super) fn new(
+        members: &'a mut SortedSet,
+        timers: &'a mut Option<Timers>,
+        board: Option<Board>,
+    ) -> Self {
+        Self { members, timers, ties: Board::ties(board), named: None, husk: None }
+    }
+
     /// Shows `decide` the member's score, if it has one, and stores the score that it returns, which
     /// must be of the key's kind.
     #[inline]
@@ -40,7 +49,7 @@ impl Draft<'_> {
     /// Returns whether the member was there.
     #[inline]
     pub fn remove(&mut self, member: &Probe) -> bool {
-        self.set_deadline(member, None);
+        self.timers.iter_mut().for_each(|timers| timers.forget(member));
         self.members.remove(member)
     }
 
@@ -50,25 +59,45 @@ impl Draft<'_> {
         if let Some(named) = &mut self.named {
             named.extend(removed().map(|entry| entry.member.to_vec()));
         }
-        if let Some(deadlines) = self.deadlines {
-            removed().for_each(|entry| _ = deadlines.remove(&entry.member.into()));
+        if let Some(timers) = self.timers {
+            removed().for_each(|entry| timers.forget(&entry.member.into()));
         }
         self.husk = self.members.remove_range(ranks).or(self.husk.take());
     }
 
     pub fn deadline(&self, member: &Probe) -> Option<Millis> {
-        self.deadlines.as_ref()?.score(member).map(|deadline| deadline.double as Millis)
+        self.timers.as_ref()?.deadline(member)
     }
 
     /// The member must be there.
     #[inline]
     pub fn set_deadline(&mut self, member: &Probe, deadline: Option<Millis>) {
         if let Some(deadline) = deadline {
-            let deadlines = self.deadlines.get_or_insert_default();
+            let deadlines = &mut self.timers.get_or_insert_default().deadlines;
             deadlines.update(member, Ties::NewestLast, |_| Some((deadline as f64).into()));
-        } else if let Some(deadlines) = self.deadlines {
-            deadlines.remove(member);
+        } else if let Some(timers) = self.timers {
+            timers.deadlines.remove(member);
         }
+    }
+
+    pub fn ledger(&self) -> Option<&Ledger> {
+        self.timers.as_ref().map(|timers| &timers.ledger)
+    }
+
+    /// Gives a member of a window its submissions, and their total as its score.
+    pub fn enter(&mut self, member: &[u8], tally: &Tally) {
+        self.update(&Probe::new(member), |_| Some(tally.total.score()));
+        self.timers.get_or_insert_default().ledger.enter(member, tally);
+    }
+
+    /// Leaves a member of a window with what still counts at `now`. Returns its score, if it stays.
+    pub fn recount(&mut self, member: &[u8], board: Board, now: Millis) -> Option<ScoreBuffer> {
+        let tally = self.ledger().and_then(|ledger| ledger.tally(member, board, now));
+        match &tally {
+            Some(tally) => self.enter(member, tally),
+            None => _ = self.remove(&Probe::new(member)),
+        }
+        tally.map(|tally| tally.total)
     }
 
     /// Returns by how many members the set was over its cap.
@@ -106,9 +135,8 @@ impl Keyspace {
         let named = (board.is_some() && is_heard()).then(Vec::new);
         let (mut by_rank, mut by_cap, mut husk, mut dropped) = (None, None, None, 0);
         self.update_value::<SortedSet, E>(key, |value: &mut Value| {
-            value.edit_sorted(|members, deadlines| {
-                let ties = Board::ties(board);
-                let mut draft = Draft { members, deadlines, ties, named, husk: None };
+            value.edit_sorted(|members, timers| {
+                let mut draft = Draft { named, ..Draft::new(members, timers, board) };
                 let changed = edit(&mut draft)?;
                 by_rank = draft.named.as_mut().map(std::mem::take);
                 dropped = capped.map_or(0, |board| draft.trim(board));

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::mem;
 
+use super::aging::age;
 use super::records::Spot;
 use super::{Event, Keyspace, Millis, Reason, Record};
 
@@ -63,15 +64,31 @@ impl Keyspace {
     /// Finds a key, after removing whatever of it has expired.
     #[inline(always)]
     pub(super) fn find(&mut self, key: &[u8]) -> Option<Spot> {
+        self.find_for(key, false)
+    }
+
+    /// Only a read lets a window age, since the journal puts that before the command's writes.
+    #[inline(always)]
+    pub(super) fn find_for(&mut self, key: &[u8], is_read: bool) -> Option<Spot> {
         let horizon = self.horizon();
         let (spot, record) = self.database_mut().spot(key)?;
-        if record.next_deadline() < horizon {
-            return match self.expiry {
+        if record.next_chore() < horizon { self.catch_up(spot, key, is_read) } else { Some(spot) }
+    }
+
+    #[cold]
+    fn catch_up(&mut self, mut spot: Spot, key: &[u8], is_read: bool) -> Option<Spot> {
+        if self.database().records().at_spot(spot).next_deadline() < self.now {
+            spot = match self.expiry {
                 Expiry::Hides => self.hide(spot, key),
                 _ => self.expire(spot, key, &mut { usize::MAX }),
-            };
+            }?;
         }
-        Some(spot)
+        // A replica leaves it to its primary.
+        if !is_read || self.expiry != Expiry::Removes {
+            return Some(spot);
+        }
+        age(self, spot, key, true, &mut { SWEEP_MEMBERS });
+        self.database_mut().spot(key).map(|(spot, _)| spot)
     }
 
     /// What a read sees of the record that [`Self::find`] has found.
@@ -104,11 +121,12 @@ impl Keyspace {
     #[cold]
     fn expire(&mut self, spot: Spot, key: &[u8], members_left: &mut usize) -> Option<Spot> {
         let (now, mut members) = (self.now, Vec::new());
-        let is_whole = self.database().records().at_spot(spot).has_expired(now);
+        let record = self.database().records().at_spot(spot);
+        let is_whole = record.has_expired(now);
         if is_whole {
             self.discard(spot.place);
             self.counters.expired += 1;
-        } else if *members_left > 0 {
+        } else if *members_left > 0 && record.next_deadline() < now {
             let Ok(_) = self.database_mut().edit(spot, key, |value| {
                 members = value.take_expired(now, *members_left);
                 Ok::<_, Infallible>(true)
@@ -132,8 +150,10 @@ impl Keyspace {
         for database in 0..self.in_use {
             for key in self.databases[database].due_keys(self.now, &mut effort) {
                 let (spot, _) = self.databases[database].spot(&key).expect("it was just listed");
-                let left = self.within(database, |it| it.expire(spot, &key, &mut members_left));
-                self.counters.swept += u64::from(left.is_none());
+                self.within(database, |it| match it.expire(spot, &key, &mut members_left) {
+                    Some(spot) => age(it, spot, &key, false, &mut members_left),
+                    None => it.counters.swept += 1,
+                });
             }
         }
         effort == 0 || members_left == 0

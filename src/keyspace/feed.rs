@@ -1,6 +1,6 @@
 //! The one way in which the keyspace tells others what has changed.
 
-use super::{Boards, Classes, Database, Event, Keyspace};
+use super::{Boards, Classes, Database, Event, Keyspace, Millis, Recounted};
 use crate::collections::SmallBytes;
 
 /// A key, with its database.
@@ -19,6 +19,21 @@ pub enum Change {
         members: Vec<Vec<u8>>,
         reason: Reason,
     },
+    /// Members of a window have lost the submissions whose deadlines were before `now`.
+    Aged {
+        database: usize,
+        key: SmallBytes,
+        now: Millis,
+        members: Vec<Recounted>,
+    },
+    /// A period has another deadline, since its definition has changed.
+    Retimed {
+        database: usize,
+        key: SmallBytes,
+        deadline: Millis,
+    },
+    /// No change: a command has read a key that it doesn't name, and its client may cache the reply.
+    Read(SmallBytes),
     /// For subscribers only. Any change that it tells of is also here in another form.
     Told {
         database: usize,
@@ -51,19 +66,24 @@ impl Change {
     #[inline]
     pub fn key(&self) -> Option<(usize, &[u8])> {
         match self {
-            Self::Key { database, key } | Self::Removed { database, key, .. } => {
-                Some((*database, key))
-            }
+            Self::Key { database, key }
+            | Self::Removed { database, key, .. }
+            | Self::Aged { database, key, .. }
+            | Self::Retimed { database, key, .. } => Some((*database, key)),
             _ => None,
         }
+    }
+
+    /// Whether it may be to any number of keys.
+    #[inline]
+    pub fn is_sweeping(&self) -> bool {
+        matches!(self, Self::Replaced { .. } | Self::Swapped(_) | Self::Redefined { .. })
     }
 
     /// `now` is the keyspace right after the change.
     pub fn affects(&self, at: usize, key: &[u8], now: &Keyspace) -> bool {
         let record_in = |database: usize| now.databases[database].records().get(key);
         match self {
-            Self::Key { .. } | Self::Removed { .. } => self.key() == Some((at, key)),
-            Self::Told { .. } => false,
             Self::Replaced { database, former } => {
                 *database == at && former.records().get(key).or(record_in(at)).is_some()
             }
@@ -74,6 +94,7 @@ impl Change {
                 record_in(at).is_some_and(|record| record.type_name() == "zset")
                     && former.of(key) != now.boards.of(key)
             }
+            _ => self.key() == Some((at, key)),
         }
     }
 }
@@ -82,6 +103,7 @@ impl Change {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Interest {
     pub keys: bool,
+    pub reads: bool,
     pub removals: bool,
     pub events: Classes,
 }
@@ -119,6 +141,31 @@ impl Feed {
         if self.interest.events.intersects(event.0) {
             self.changes.push(Change::Told { database, key: SmallBytes::new(key), event });
         }
+    }
+
+    #[inline]
+    pub(super) fn note_read(&mut self, key: &[u8]) {
+        if self.interest.reads {
+            self.changes.push(Change::Read(SmallBytes::new(key)));
+        }
+    }
+
+    pub(super) fn note_aging(
+        &mut self,
+        database: usize,
+        key: &[u8],
+        now: Millis,
+        members: Vec<Recounted>,
+    ) {
+        if self.interest != Interest::default() {
+            self.note_event(database, key, Event::MEMBERS_EXPIRED);
+            self.changes.push(Change::Aged { database, key: SmallBytes::new(key), now, members });
+        }
+    }
+
+    pub(super) fn note_retiming(&mut self, database: usize, key: &[u8], deadline: Millis) {
+        self.note_event(database, key, Event::EXPIRE);
+        self.changes.push(Change::Retimed { database, key: SmallBytes::new(key), deadline });
     }
 
     pub(super) fn note_removal(

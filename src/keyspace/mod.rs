@@ -1,18 +1,25 @@
 //! The databases. Every read and write of a key passes through here, so that commands need not
 //! think of expiry, of types, of who is told, or of deleting a collection that they emptied.
 
+mod aging;
+mod board;
 mod boards;
+mod calendar;
 mod database;
 mod definition;
 mod draft;
 mod event;
 mod expiry;
 mod feed;
+mod history;
 mod last_use;
+mod ledger;
 mod page;
 mod record;
 mod records;
 mod redefinition;
+mod schedule;
+mod series;
 mod shelves;
 mod shortlist;
 #[cfg(test)]
@@ -25,21 +32,27 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::{iter, mem};
 
+pub use aging::Recounted;
+pub use board::{Board, Rule};
 pub use boards::{Boards, Source};
+pub use calendar::Unit;
 pub use database::Database;
-pub use definition::{Board, BoardError, Definition, Grammar};
+pub use definition::{BoardError, Definition, Grammar};
 pub use draft::Draft;
 pub use event::{Classes, Event};
 pub use expiry::Expiry;
 pub use feed::{Change, Feed, FullKey, Interest, Reason};
 pub use last_use::{LastUse, Wear};
+pub use ledger::{Ledger, Tally};
 pub use record::{Record, Whole};
 use records::Spot;
 pub use redefinition::{define_board, drop_board};
-pub use timed::Timed;
+pub use schedule::{MAX_KEEP, Schedule, Window};
+pub use series::{MAX_LEAD, Series};
+pub use timed::{Timed, Timers};
 pub use value::{Collection, Editable, Value, WrongType};
 
-use crate::collections::{Place, SortedSet};
+use crate::collections::{Hash, Place, SortedSet};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
@@ -128,8 +141,8 @@ impl Keyspace {
         &self.databases[..self.in_use]
     }
 
-    pub fn databases_to_sample(&mut self) -> &mut [Database] {
-        &mut self.databases[..self.in_use]
+    pub fn databases_to_sample(&mut self) -> (&mut [Database], &Boards) {
+        (&mut self.databases[..self.in_use], &self.boards)
     }
 
     #[inline]
@@ -232,6 +245,19 @@ impl Keyspace {
         self.database().records().get(key)
     }
 
+    /// Starts loading the records of some keys, so that the waits for them overlap.
+    pub fn prefetch(&self, keys: impl Iterator<Item = Hash>) {
+        let records = self.database().records();
+        let keys: Vec<_> = keys.inspect(|&key| records.prefetch_slot(key)).collect();
+        keys.into_iter().for_each(|key| records.prefetch_record(key));
+    }
+
+    /// For a key that the running command has read although no argument names it.
+    #[inline]
+    pub fn note_read(&mut self, key: &[u8]) {
+        self.feed.note_read(key);
+    }
+
     /// Removes the key now if it has expired.
     pub fn settle(&mut self, database: usize, key: &[u8]) -> Option<Record<'_>> {
         let spot = self.within(database, |keyspace| keyspace.find(key))?;
@@ -246,7 +272,7 @@ impl Keyspace {
 
     #[inline(always)]
     fn find_to_read(&mut self, key: &[u8]) -> Option<Spot> {
-        let Some(spot) = self.find(key) else {
+        let Some(spot) = self.find_for(key, true) else {
             self.counters.misses += 1;
             self.tell(Event(self.feed.event.0 & Classes::MISS, Event::MISS.1), key);
             return None;

@@ -133,6 +133,13 @@ impl<'a> Record<'a> {
         self.deadline().unwrap_or(Millis::MAX).min(of_members)
     }
 
+    /// The same, or when a submission stops counting in a window.
+    #[inline(always)]
+    pub(super) fn next_chore(self) -> Millis {
+        let of_members = self.timed().map_or(Millis::MAX, Timed::next_chore);
+        self.deadline().unwrap_or(Millis::MAX).min(of_members)
+    }
+
     /// All its memory but its slot in the index.
     pub fn size(self) -> usize {
         match self {

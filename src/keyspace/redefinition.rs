@@ -1,12 +1,13 @@
 //! Changing a definition while there are keys under it.
 
-use super::{Board, BoardError, Collection, Definition, Keyspace};
-use crate::collections::{SmallBytes, SortedSet};
+use super::series::split_suffix;
+use super::{Board, BoardError, Boards, Collection, Definition, FullKey, Keyspace, Millis, Value};
+use crate::collections::SortedSet;
 use crate::glob;
 
 /// Returns whether that changed anything.
 pub fn define_board(keyspace: &mut Keyspace, definition: &Definition) -> Result<bool, BoardError> {
-    redefine(keyspace, &definition.pattern, Some(definition.board))
+    redefine(keyspace, &definition.pattern, Some(definition))
 }
 
 /// Returns whether the pattern was defined.
@@ -14,50 +15,108 @@ pub fn drop_board(keyspace: &mut Keyspace, pattern: &[u8]) -> Result<bool, Board
     redefine(keyspace, pattern, None)
 }
 
-/// Keys get the kind of score that they now need, and ties in byte order if they are no longer
-/// boards. That takes a walk over all keys. If any score doesn't fit, nothing changes.
+/// What new definitions ask of a key.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Demands {
+    /// Another kind of score, or ties in byte order since it is no longer a board.
+    conversion: bool,
+    /// It is no longer a window.
+    freezing: bool,
+    /// It is a period, which is now kept for longer or less long.
+    deadline: Option<Millis>,
+}
+
+impl Demands {
+    fn of(key: &[u8], old: &Boards, new: &Boards) -> Self {
+        let (from, to) = (old.of(key), new.of(key));
+        Self {
+            conversion: (from.is_some() && to.is_none()) || Board::kind(from) != Board::kind(to),
+            freezing: old.window_of(key).is_some() && new.window_of(key).is_none(),
+            deadline: new.deadline_of(key).filter(|&it| Some(it) != old.deadline_of(key)),
+        }
+    }
+}
+
+/// That may take a walk over all keys. If any score doesn't fit, nothing changes.
 fn redefine(
     keyspace: &mut Keyspace,
     pattern: &[u8],
-    board: Option<Board>,
+    definition: Option<&Definition>,
 ) -> Result<bool, BoardError> {
     let old = keyspace.boards();
-    let former = old.definition_of(pattern).map(|it| it.board);
-    if former == board {
+    let former = old.definition_of(pattern);
+    if former == definition {
         return Ok(false);
     }
-    let (new, mut affected) = (old.with(pattern, board)?, Vec::new());
-    let keeps_kind = former.zip(board).is_some_and(|(former, board)| former.kind == board.kind);
-    if board.is_none() || (!keeps_kind && (old.has_exact() || new.has_exact())) {
-        for (at, database) in keyspace.databases_in_use().iter().enumerate() {
-            let sets = database.records().iter().filter(|record| record.type_name() == "zset");
-            for key in sets.map(|record| record.key()).filter(|key| glob::matches(pattern, key)) {
-                let (from, to) = (old.of(key), new.of(key));
-                if to.is_none() || Board::kind(from) != Board::kind(to) {
-                    affected.push(((at, SmallBytes::new(key)), to));
-                }
-            }
-        }
-    }
-    let mut rebuilt = Vec::new();
-    for ((database, key), to) in affected {
+    let new = old.with(pattern, definition)?;
+    let is_slight = former.zip(definition).is_some_and(|(former, definition)| {
+        former.board.kind == definition.board.kind && former.schedule == definition.schedule
+    });
+    let shapes_keys = |boards: &Boards| boards.has_exact() || boards.has_schedules();
+    let walks = definition.is_none() || (!is_slight && (shapes_keys(old) || shapes_keys(&new)));
+    let mut affected = if walks { affected_keys(keyspace, pattern, &new) } else { Vec::new() };
+    for ((database, key), demands) in &mut affected {
         // A key that has expired is in nobody's way, unless it has to stay for now.
-        keyspace.settle(database, &key);
-        let Some(record) = keyspace.databases[database].records().get(&key) else { continue };
-        let differs = SortedSet::of(&record.value())
-            .map_or(Ok(false), |set| set.differs_from(Board::kind(to)));
-        if differs.map_err(|unfit| BoardError::unfit(&key, unfit))? || to.is_none() {
-            rebuilt.push((database, key, to));
+        keyspace.settle(*database, key);
+        match keyspace.databases[*database].records().get(key) {
+            Some(record) if demands.conversion => {
+                demands.conversion = must_convert(key, &record.value(), &new)?;
+            }
+            Some(_) => {}
+            None => *demands = Demands::default(),
         }
     }
-    for (database, key, to) in rebuilt {
-        let database = &mut keyspace.databases[database];
-        let (spot, _) = database.spot(&key).expect("it was just settled");
-        database.edit(spot, &key, |value| {
-            value.rebuild(Board::kind(to), to.is_none());
-            Ok::<_, BoardError>(true)
-        })?;
+    for (key, demands) in affected.iter().filter(|(_, demands)| *demands != Demands::default()) {
+        comply(keyspace, key, *demands, new.of(&key.1))?;
     }
     keyspace.set_boards(new);
     Ok(true)
+}
+
+fn affected_keys(keyspace: &Keyspace, pattern: &[u8], new: &Boards) -> Vec<(FullKey, Demands)> {
+    let is_concerned = |key: &&[u8]| {
+        glob::matches(pattern, key)
+            || split_suffix(key).is_some_and(|(base, _)| glob::matches(pattern, base))
+    };
+    let mut affected = Vec::new();
+    for (at, database) in keyspace.databases_in_use().iter().enumerate() {
+        let sets = database.records().iter().filter(|record| record.type_name() == "zset");
+        for key in sets.map(|record| record.key()).filter(is_concerned) {
+            let demands = Demands::of(key, keyspace.boards(), new);
+            affected.extend((demands != Demands::default()).then(|| ((at, key.into()), demands)));
+        }
+    }
+    affected
+}
+
+fn must_convert(key: &[u8], value: &Value, new: &Boards) -> Result<bool, BoardError> {
+    let (to, unfit) = (new.of(key), |unfit| BoardError::unfit(key, unfit));
+    if let Some(ledger) = value.ledger().filter(|_| new.window_of(key).is_some()) {
+        ledger.check(Board::kind(to)).map_err(unfit)?;
+    }
+    let differs = SortedSet::of(value).map_or(Ok(false), |set| set.differs_from(Board::kind(to)));
+    Ok(differs.map_err(unfit)? || to.is_none())
+}
+
+fn comply(
+    keyspace: &mut Keyspace,
+    (at, key): &FullKey,
+    demands: Demands,
+    to: Option<Board>,
+) -> Result<(), BoardError> {
+    let is_replaying = keyspace.is_replaying();
+    let database = &mut keyspace.databases[*at];
+    let (spot, record) = database.spot(key).expect("it was just settled");
+    // A period that someone has made lasting stays so. A replay is told each new deadline.
+    let deadline = demands.deadline.filter(|_| record.deadline().is_some() && !is_replaying);
+    database.edit(spot, key, |value| {
+        demands.freezing.then(|| value.freeze());
+        demands.conversion.then(|| value.rebuild(Board::kind(to), to.is_none()));
+        Ok::<_, BoardError>(true)
+    })?;
+    if let Some(deadline) = deadline {
+        database.set_deadline(spot.place, Some(deadline));
+        keyspace.feed.note_retiming(*at, key, deadline);
+    }
+    Ok(())
 }

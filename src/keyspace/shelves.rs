@@ -46,7 +46,7 @@ pub struct Shelves {
 #[inline]
 fn earliest_of(record: Record) -> Millis {
     let latest = if record.deadline().is_some() { LATEST } else { Millis::MAX };
-    record.next_deadline().min(latest)
+    record.next_chore().min(latest)
 }
 
 impl Shelves {
@@ -200,7 +200,7 @@ impl Shelves {
             }
             self.earliest[page] = Millis::MAX;
             for record in self.pages[page].records() {
-                let is_due = record.next_deadline() < now;
+                let is_due = record.next_chore() < now;
                 is_due.then(|| visit(record));
                 *effort = effort.saturating_sub(if is_due { EFFORT_TO_REMOVE } else { 1 });
                 if !record.has_expired(now) {

@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::LazyLock;
 
-use super::Timed;
+use super::{Timed, Timers};
 use crate::collections::stream::Stream;
 use crate::collections::{ByteString, FieldMap, List, ScoreKind, Set, SortedSet};
 use crate::integer::parse_integer;
@@ -75,9 +75,7 @@ impl Value {
     pub fn heap_bytes(&self) -> usize {
         match self {
             Self::SortedSet(set) => set.heap_bytes(),
-            Self::Timed(timed) => {
-                size_of::<Timed>() + timed.members.heap_bytes() + timed.deadlines.heap_bytes()
-            }
+            Self::Timed(timed) => timed.heap_bytes(),
             Self::Set(set) => set.members().heap_bytes(),
             Self::String(string) => string.heap_bytes(),
             Self::Hash(hash) => hash.heap_bytes(),
@@ -101,20 +99,20 @@ impl Value {
         if let Self::Timed(timed) = self { Some(timed) } else { None }
     }
 
-    /// Lets `edit` change a sorted set's members, and their deadlines if any have one.
+    /// Lets `edit` change a sorted set's members, and their timers if any have one.
     #[inline]
     pub(super) fn edit_sorted<R>(
         &mut self,
-        edit: impl FnOnce(&mut SortedSet, &mut Option<SortedSet>) -> R,
+        edit: impl FnOnce(&mut SortedSet, &mut Option<Timers>) -> R,
     ) -> Result<R, WrongType> {
-        let (members, mut deadlines) = match self {
+        let (members, mut timers) = match self {
             Self::SortedSet(set) => (set, None),
-            Self::Timed(timed) => (&mut timed.members, Some(mem::take(&mut timed.deadlines))),
+            Self::Timed(timed) => (&mut timed.members, Some(mem::take(&mut timed.timers))),
             _ => return Err(WrongType),
         };
-        let result = edit(members, &mut deadlines);
-        if let Some(deadlines) = deadlines {
-            *self = Timed::value(mem::take(members), deadlines);
+        let result = edit(members, &mut timers);
+        if let Some(timers) = timers {
+            *self = Timed::value(mem::take(members), timers);
         }
         Ok(result)
     }

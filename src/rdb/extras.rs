@@ -1,5 +1,6 @@
-//! What Redis has no place for in a sorted set: members' deadlines, and exact scores. In a file
-//! each is a note before its key. In a payload they follow the value, where Redis doesn't look.
+//! What Redis has no place for in a sorted set: members' deadlines, exact scores, and a window's
+//! submissions. In a file each is a note before its key. In a payload they follow the value, where
+//! Redis doesn't look.
 
 use std::io::{self, Write};
 
@@ -10,10 +11,11 @@ use super::encode;
 use super::error::{Cause, Result};
 use super::format::{Dialect, opcode, tag};
 use super::input::Input;
-use crate::collections::{Builder, Entry, Exact, Inexact, ScoreKind, SortedSet, Ties};
-use crate::keyspace::{Collection, Timed, Value};
+use crate::collections::{Builder, Entry, Exact, Inexact, Probe, ScoreKind, SortedSet, Ties};
+use crate::keyspace::{Collection, Ledger, Timed, Timers, Value};
 
 const DEADLINES_NOTE: &str = "zsetd-deadlines";
+const WINDOW_NOTE: &str = "zsetd-window";
 const SCORES_NOTE: &str = "zsetd-scores";
 
 /// No bytes stand for none.
@@ -24,13 +26,21 @@ pub struct Extras {
     /// The number of later fields, and for each a 1 if it is inverted. Then, for each member in rank
     /// order, its first field less its double, and its later fields. All are zigzag varints.
     scores: Vec<u8>,
+    /// Strings: each member that has submissions, and its history.
+    window: Vec<u8>,
 }
 
 impl Extras {
     pub fn of(value: &Value) -> io::Result<Self> {
         let mut extras = Self::default();
-        if let Some(timed) = value.as_timed() {
-            encode::value(&mut extras.deadlines, timed.deadlines().clone().into())?;
+        if let Some(Timers { deadlines, ledger }) = value.as_timed().map(Timed::timers) {
+            if !deadlines.is_empty() {
+                encode::value(&mut extras.deadlines, deadlines.clone().into())?;
+            }
+            for (member, history) in ledger.iter() {
+                encode::string(&mut extras.window, &member)?;
+                encode::string(&mut extras.window, history)?;
+            }
         }
         if let Some(set) = SortedSet::of(value).ok().filter(|set| set.has_rests()) {
             write_scores(&mut extras.scores, set)?;
@@ -39,7 +49,11 @@ impl Extras {
     }
 
     pub fn write_before_key(&self, out: &mut impl Write) -> io::Result<()> {
-        let notes = [(DEADLINES_NOTE, &self.deadlines), (SCORES_NOTE, &self.scores)];
+        let notes = [
+            (DEADLINES_NOTE, &self.deadlines),
+            (SCORES_NOTE, &self.scores),
+            (WINDOW_NOTE, &self.window),
+        ];
         let mut present = notes.into_iter().filter(|(_, bytes)| !bytes.is_empty());
         present.try_for_each(|(name, bytes)| encode::note(out, name, bytes))
     }
@@ -68,6 +82,7 @@ impl Extras {
         match str::from_utf8(name).ok()? {
             DEADLINES_NOTE => Some(&mut self.deadlines),
             SCORES_NOTE => Some(&mut self.scores),
+            WINDOW_NOTE => Some(&mut self.window),
             _ => None,
         }
     }
@@ -79,7 +94,9 @@ impl Extras {
 
     pub fn apply(self, value: Value) -> Result<Value> {
         let mut members = match value {
-            value if self.deadlines.is_empty() && self.scores.is_empty() => return Ok(value),
+            value if self.deadlines.len() + self.scores.len() + self.window.len() == 0 => {
+                return Ok(value);
+            }
             Value::SortedSet(members) => members,
             _ => return Err(Cause::Damaged("a note is for a sorted set, and its key holds none")),
         };
@@ -88,20 +105,37 @@ impl Extras {
             members =
                 exact.ok_or(Cause::Damaged("exact scores don't fit the members of their key"))?;
         }
-        if self.deadlines.is_empty() {
-            return Ok(members.into());
+        let deadlines = read_deadlines(&self.deadlines, &members)?;
+        let ledger = read_ledger(&self.window, &members)?;
+        Ok(Timed::value(members, Timers { deadlines, ledger }))
+    }
+}
+
+fn read_deadlines(bytes: &[u8], members: &SortedSet) -> Result<SortedSet> {
+    if bytes.is_empty() {
+        return Ok(SortedSet::default());
+    }
+    let mut input = Input::new(bytes);
+    match decode::value(&mut input, tag::ZSET, Dialect::Redis, Ties::NewestLast)? {
+        Decoded::Value(Value::SortedSet(deadlines))
+            if input.offset() == bytes.len() as u64
+                && Timed::are_deadlines_of(&deadlines, members) =>
+        {
+            Ok(deadlines)
         }
-        let mut input = Input::new(&self.deadlines[..]);
-        match decode::value(&mut input, tag::ZSET, Dialect::Redis, Ties::NewestLast)? {
-            Decoded::Value(Value::SortedSet(deadlines))
-                if input.offset() == self.deadlines.len() as u64
-                    && Timed::are_deadlines_of(&deadlines, &members) =>
-            {
-                Ok(Timed::value(members, deadlines))
-            }
-            _ => Err(Cause::Damaged("deadlines don't fit the members of their key")),
+        _ => Err(Cause::Damaged("deadlines don't fit the members of their key")),
+    }
+}
+
+fn read_ledger(bytes: &[u8], members: &SortedSet) -> Result<Ledger> {
+    let (mut input, mut ledger) = (Input::new(bytes), Ledger::default());
+    while input.offset() < bytes.len() as u64 {
+        let (member, history) = (input.string()?, input.string()?);
+        if members.score(&Probe::new(&member)).is_none() || !ledger.restore(&member, &history) {
+            return Err(Cause::Damaged("submissions don't fit the members of their window"));
         }
     }
+    Ok(ledger)
 }
 
 fn write_scores(out: &mut Vec<u8>, set: &SortedSet) -> io::Result<()> {

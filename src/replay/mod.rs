@@ -11,15 +11,12 @@ use table::{Action, Call, TABLE};
 use tracing::warn;
 
 use crate::admission::{Origin, Situation, admit};
-use crate::command::{self, Arg, Context, Parser, Write, absent, quoted};
+use crate::command::{
+    self, Arg, Context, INSTEAD_PREFIX, OWN_PREFIX, Parser, Write, absent, quoted,
+};
 use crate::keyspace::{Expiry, Keyspace};
 use crate::rdb::PayloadError;
 use crate::resp::{Reply, decode_request, encode_request};
-
-/// What the argument of an ECHO starts with if a command of our own follows.
-pub const OWN_PREFIX: &[u8] = b"zsetd:";
-/// The same, if it takes the place of the next command, which is what Redis runs for it.
-pub const INSTEAD_PREFIX: &[u8] = b"zsetd-instead:";
 
 /// The keys that are left out after these are only counted.
 const NAMED_IN_LOG: usize = 10;

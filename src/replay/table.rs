@@ -29,6 +29,7 @@ pub type Call<'a> = command::Call<'a, Action>;
 
 pub static TABLE: LazyLock<Registry<Action>> = LazyLock::new(|| {
     let data = Entry::all_of(command::FAMILIES, Action::Data);
+    let data = data.chain(Entry::all_of(command::REPLAYED, Action::Data));
     Registry::new(data.chain(Entry::all_of(OTHERS, |action| action)))
 });
 

@@ -1,6 +1,6 @@
 //! The definitions of boards, as a snapshot's note has them.
 //!
-//! While none is exact, all are in one list of words, which every release reads. Otherwise a list
+//! While CAP is the only option, all are in one list of words, which every release reads. Otherwise a list
 //! with just a mark comes first, which no release mistakes for that, and then a list for each.
 
 use crate::keyspace::{BoardError, Definition, Grammar};
@@ -10,7 +10,7 @@ const MARK: &[u8] = b"each";
 
 pub fn encode(definitions: &[Definition]) -> Vec<u8> {
     let (lists, mut note) = (definitions.iter().map(Definition::words), Vec::new());
-    if definitions.iter().any(|it| it.board.kind.is_exact()) {
+    if !definitions.iter().all(Definition::has_only_cap) {
         encode_request(&[MARK], &mut note);
         lists.for_each(|words| encode_request(&words, &mut note));
     } else {
@@ -22,7 +22,7 @@ pub fn encode(definitions: &[Definition]) -> Vec<u8> {
 pub fn decode(mut note: &[u8]) -> Result<Vec<Definition>, BoardError> {
     let first = decode_request(&mut note).ok_or(BoardError::Syntax)?;
     if first != [MARK] {
-        return Definition::parse_all(&first, Grammar::BeforeExact);
+        return Definition::parse_all(&first, Grammar::OnlyCap);
     }
     let mut definitions = Vec::new();
     while !note.is_empty() {
@@ -39,7 +39,13 @@ mod tests {
     fn a_pattern_that_is_a_keyword_stays_a_pattern() {
         let parse =
             |text: &str| Definition::parse(&text.split(' ').map(str::as_bytes).collect::<Vec<_>>());
-        for first in ["a HIGH", "a HIGH EXACT", "a LOW CAP 3 THEN HIGH THEN LOW"] {
+        for first in [
+            "a HIGH",
+            "a HIGH EXACT",
+            "a LOW CAP 3 THEN HIGH THEN LOW",
+            "a LOW KEEPTIES",
+            "a HIGH zone asia/tokyo BEST ROLLING 60 5 EVERY DAY KEEP 0",
+        ] {
             let all =
                 [first, "then LOW", "exact HIGH", "cap LOW CAP 2"].map(|it| parse(it).unwrap());
             assert_eq!(decode(&encode(&all)).unwrap(), all);

@@ -137,3 +137,38 @@ fn a_read_makes_room_too() {
     server.ask("SETBIT big 8000000 0");
     assert_eq!(server.ask("EXISTS v"), ":0");
 }
+
+#[test]
+fn a_cluster_of_one_needs_a_hash_tag_for_periods_and_profiles() {
+    let mut server = Simulation::with(&[("cluster-enabled", "yes")]);
+    server.ask("ZBOARD DEFINE *g* HIGH EVERY DAY KEEP 1");
+    for (command, is_refused) in [
+        ("ZSUBMIT g ann 1", true),
+        ("ZWITHDRAW g ann", true),
+        ("ZSTANDINGS g PERIOD DAY", true),
+        ("ZSUBMIT {g} ann 1 ONCE a", false),
+        ("ZSTANDINGS {g} PERIOD DAY PROFILE {g}:* 1 name", false),
+        ("ZSTANDINGS {g} PROFILE user:*:{g} 1 name", true),
+        ("ZSTANDINGS {g} EXCEPT banned", true),
+    ] {
+        let reply = server.ask(command);
+        assert!(
+            reply.starts_with(if is_refused { "-CROSSSLOT" } else { "[" }),
+            "{command}: {reply}"
+        );
+    }
+}
+
+#[test]
+fn a_volatile_policy_spares_periods_and_tokens() {
+    let mut server =
+        Simulation::with(&[("maxmemory-policy", "volatile-lru"), ("maxmemory", "50000")]);
+    server.ask("ZBOARD DEFINE g* HIGH EVERY DAY KEEP 1");
+    (0..10).for_each(|number| _ = server.ask(&format!("ZSUBMIT g{number} ann 1 ONCE a")));
+    server.wait(60_000);
+    for number in 0..200 {
+        assert_eq!(server.ask(&format!("SET c{number} {} EX 900", "x".repeat(1000))), "+OK");
+    }
+    assert_ne!(server.info("evicted_keys"), "0");
+    assert_eq!(server.ask("KEYS g*@*").matches('@').count(), 20);
+}

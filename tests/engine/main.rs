@@ -12,12 +12,14 @@ mod manual;
 mod notation;
 mod operations;
 mod pauses;
+mod periods;
 mod primaries;
 mod random;
 mod refusals;
 mod replicas;
 mod requests;
 mod scans;
+mod screens;
 mod scripts;
 #[expect(dead_code, reason = "the storage's tests use the rest")]
 mod simulation;

@@ -99,3 +99,23 @@ fn a_full_table_invalidates_what_it_forgets() {
     server.engine.maintain();
     assert_eq!(server.receive(2).matches("invalidate").count(), 1);
 }
+
+#[test]
+fn keys_that_a_command_reads_without_naming_them_are_tracked_too() {
+    for (read, change, key) in [
+        ("ZSTANDINGS g PERIOD DAY", "DEL g@day:2030-01-01", "g@day:2030-01-01"),
+        ("ZSTANDINGS g PROFILE u:* 1 name", "HSET u:ann name Ann", "u:ann"),
+        ("ZSUGGEST f: bob", "SADD f:ann cat", "f:ann"),
+        ("ZCARD g@day:2030-01-01", "ZWITHDRAW g ann", "g@day:2030-01-01"),
+    ] {
+        let mut server = tracking("");
+        for command in
+            ["ZBOARD DEFINE g HIGH EVERY DAY KEEP 1", "ZSUBMIT g ann 1", "SADD f:bob ann"]
+        {
+            server.ask(command);
+        }
+        server.ask_as(2, read);
+        server.ask(change);
+        assert_eq!(server.receive(2), invalidation(&format!("[\"{key}\"]")), "{read}");
+    }
+}

@@ -4,7 +4,9 @@ use std::time::SystemTime;
 
 use fastrand::Rng;
 
-use crate::commands::{BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, command};
+use crate::commands::{
+    BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, PERIOD_COMMANDS, QUEUE_COMMANDS, command,
+};
 use crate::node::{Node, wait_until};
 
 /// The other commands' deadlines are short, and their keys are soon overwritten.
@@ -33,7 +35,14 @@ impl Chain {
             let writes = (0..self.rng.usize(1..4)).map(|_| {
                 let commands = self
                     .rng
-                    .choice([COMMANDS, BOARD_COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, LASTING])
+                    .choice([
+                        COMMANDS,
+                        BOARD_COMMANDS,
+                        EXACT_COMMANDS,
+                        PERIOD_COMMANDS,
+                        QUEUE_COMMANDS,
+                        LASTING,
+                    ])
                     .unwrap();
                 command(commands, &mut self.rng, now, &self.payload)
             });

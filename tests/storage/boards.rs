@@ -1,4 +1,4 @@
-//! Definitions, the order of ties and members' deadlines outlive the server, by every route.
+//! Definitions, the order of ties, members' deadlines, windows and tokens outlive the server, by every route.
 
 use fastrand::Rng;
 
@@ -9,7 +9,8 @@ use crate::simulation::START;
 
 const NO_LOG: Settings = &[("appendonly", "no")];
 const DEFINITIONS: &str = "ZBOARD DEFINE high:* HIGH CAP 2500\nZBOARD DEFINE low:* LOW\n\
-    ZBOARD DEFINE ids:* HIGH EXACT\nZBOARD DEFINE fields:* LOW THEN HIGH THEN LOW CAP 2500";
+    ZBOARD DEFINE ids:* HIGH EXACT\nZBOARD DEFINE fields:* LOW THEN HIGH THEN LOW CAP 2500\n\
+    ZBOARD DEFINE game:* HIGH THEN LOW EVERY DAY KEEP 1 ZONE Asia/Tokyo ROLLING 3 1";
 /// One block, a few, and many.
 const SIZES: [u32; 3] = [5, 200, 3000];
 
@@ -37,6 +38,10 @@ fn fill(node: &mut Node) {
                 |key, score| format!("ZADD {key}:{size} {options} {score} {name}\n").repeat(2);
             node.ask(&(write("ids", a.to_string()) + &write("fields", format!("{a}#{b}#{c}"))));
         }
+        for (number, name) in names.iter().chain(&names).enumerate() {
+            let (score, at) = (rng.u8(..3), START - rng.i64(0..3000));
+            node.ask(&format!("ZSUBMIT game:{size} {name} {score}#1 AT {at} ONCE t{number}"));
+        }
         node.ask(&format!("ZEXPIRE fields:{size} 2 MEMBERS 2 m1 2"));
         node.ask(&format!("ZUNIONSTORE fields:min{size} 2 fields:{size} ids:{size} AGGREGATE MIN"));
         node.ask(&format!("SADD f:{size} {}\nSADD f:fan{size} {size}", names.join(" ")));
@@ -49,6 +54,9 @@ fn assert_alike(mut a: Node, mut b: Node) {
         for command in [
             "ZBOARD LIST".to_owned(),
             format!("ZSUGGEST f: fan{size} FANOUT 3"),
+            format!(
+                "ZBOARD INFO game:{size}\nZSUBMIT game:{size} m1 9 ONCE t1\nZSUBMIT game:{size} m1 1"
+            ),
             format!("ZSTANDINGS low:{size} TIES DENSE AROUND m3"),
             format!("ZADD high:{size} 1 late\nZADD low:{size} 1 late\nZADD plain:{size} 1 late"),
         ] {
@@ -88,7 +96,8 @@ fn payloads_carry_everything_to_a_server_with_the_same_definitions() {
     fill(&mut from);
     for key in strings(&from.simulation.ask("KEYS *")) {
         let payload = from.simulation.ask(&format!("DUMP {key}"));
-        assert_eq!(to.simulation.ask(&format!("RESTORE {key} 0 {payload}")), "+OK");
+        let deadline = from.simulation.ask(&format!("PEXPIRETIME {key}"))[1..].replace("-1", "0");
+        assert_eq!(to.simulation.ask(&format!("RESTORE {key} {deadline} {payload} ABSTTL")), "+OK");
     }
     assert_alike(from, Node::start(&to.stop(), &[]).unwrap());
 }

@@ -44,6 +44,14 @@ pub const EXACT_COMMANDS: &str = "ZBOARD DEFINE G B EXACT; ZBOARD DEFINE G B THE
     ZINTERSTORE K 2 K K WEIGHTS S 1 AGGREGATE MAX; ZDIFFSTORE K 2 K K; ZRANGESTORE K K X X BYSCORE
     ZPEXPIRE K N MEMBERS 2 M M; PEXPIRE K N; RENAME K K; COPY K K DB D REPLACE; RESTORE K 0 P REPLACE";
 
+/// As above, and R is a rule, W a key's window or period, and A a time up to two hours ago.
+pub const PERIOD_COMMANDS: &str = "ZBOARD DEFINE G B R ROLLING 2 1 EVERY HOUR KEEP C
+    ZBOARD DEFINE G B R THEN B CAP C ROLLING 1 1 EVERY HOUR KEEP S; ZBOARD DEFINE k* B R EXACT ROLLING 2 1
+    ZBOARD DEFINE G B KEEPTIES EVERY DAY KEEP 0 ZONE Asia/Tokyo; ZBOARD DROP G; ZSUBMIT K M S; ZSUBMIT K M S
+    ZSUBMIT K M S; ZSUBMIT K M N; ZSUBMIT K M 0.1; ZSUBMIT K M X; ZSUBMIT K M Y; ZSUBMIT K M S AT A
+    ZSUBMIT K M S AT T ONCE M; ZSUBMIT K M N ONCE N; ZWITHDRAW K M; ZSTANDINGS K PERIOD ROLLING; ZPOPMAX W
+    ZADD W S M; ZPEXPIRE W N MEMBERS 2 M M; COPY W W REPLACE; RENAME W K; MOVE W D; ZUNIONSTORE K 2 W K; DEL K W";
+
 /// As the first, and I is an id.
 pub const QUEUE_COMMANDS: &str = "RPUSH K M M N; LPUSH K M; LPOP K; RPOP K 2; LMPOP 2 K K RIGHT COUNT 2
     BLPOP K K 0; BLMPOP 0.05 1 K LEFT; BLMOVE K K LEFT RIGHT 0; RPOPLPUSH K K; LSET K 0 M; LREM K -1 M
@@ -71,6 +79,11 @@ pub fn command(commands: &str, rng: &mut Rng, now: i64, payload: &str) -> String
         "S" => rng.u8(..3).to_string(),
         "X" => (rng.choice([0, 1 << 53, i64::MAX - 2]).unwrap() + rng.i64(0..3)).to_string(),
         "Y" => format!("{}#{}", rng.choice([1, (1_i64 << 53) + 1]).unwrap(), rng.i8(-1..2)),
+        "R" => rng.choice(["SUM", "SUM", "BEST", "LAST"]).unwrap().to_owned(),
+        "W" => {
+            format!("k{}{}", rng.u8(..5), rng.choice(["@rolling", "@hour:2030-01-01T00"]).unwrap())
+        }
+        "A" => (now - rng.i64(0..7_200_000)).to_string(),
         "P" => payload.to_owned(),
         _ => word.to_owned(),
     });

@@ -2,7 +2,9 @@
 
 use fastrand::Rng;
 
-use crate::commands::{BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, command};
+use crate::commands::{
+    BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, PERIOD_COMMANDS, QUEUE_COMMANDS, command,
+};
 use crate::disk::Outage;
 use crate::node::Node;
 use crate::simulation::START;
@@ -33,6 +35,11 @@ fn so_do_exact_boards() {
         20,
         "ZBOARD DEFINE k[0-2] LOW THEN HIGH\nZADD k0 1#2 a 1#2 b 9007199254740993 c",
     );
+}
+
+#[test]
+fn so_do_periods_windows_and_tokens() {
+    replay_at_any_time(PERIOD_COMMANDS, 20, "ZBOARD DEFINE k* HIGH ROLLING 2 1\nZSUBMIT k0 a 1");
 }
 
 /// `dumped` makes the key k0, whose payload is P.

@@ -5,7 +5,9 @@ use std::rc::Rc;
 use fastrand::Rng;
 use zsetd::internal::{FullSync, Loading};
 
-use crate::commands::{BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, QUEUE_COMMANDS, command};
+use crate::commands::{
+    BOARD_COMMANDS, COMMANDS, EXACT_COMMANDS, PERIOD_COMMANDS, QUEUE_COMMANDS, command,
+};
 use crate::disk::{Fault, Outage};
 use crate::node::{Data, Node};
 use crate::notation::encode;
@@ -111,7 +113,7 @@ fn a_replica_that_cannot_log_a_write_starts_over() {
 
 #[test]
 fn a_replica_and_its_log_equal_the_primary_however_late_the_stream_comes() {
-    for seed in 0..10 {
+    for seed in 0..15 {
         let (mut primary, mut replica) = (Node::fresh(&[]), Node::fresh(&[REPLICA]));
         let (link, mut rng) = (replica.simulation.link_up(), Rng::with_seed(seed));
         primary.simulation.attach(9);
@@ -120,10 +122,15 @@ fn a_replica_and_its_log_equal_the_primary_however_late_the_stream_comes() {
         for round in 0..30 {
             for _ in 0..25 {
                 let commands =
-                    [COMMANDS, BOARD_COMMANDS, QUEUE_COMMANDS, EXACT_COMMANDS][seed as usize % 4];
+                    [COMMANDS, BOARD_COMMANDS, QUEUE_COMMANDS, EXACT_COMMANDS, PERIOD_COMMANDS]
+                        [seed as usize % 5];
                 let write = command(commands, &mut rng, primary.now(), &payload);
                 primary.ask(&format!("MULTI\n{write}\nEXEC"));
                 primary.simulation.skip(rng.i64(0..10));
+            }
+            // Only a primary takes submissions out of a window.
+            if seed % 5 == 4 {
+                primary.simulation.wait(rng.i64(0..500));
             }
             replica.simulation.world.now.set(primary.now() + rng.i64(-2000..2000));
             let stream = [(); 2].map(|()| primary.simulation.send(9, b"")).concat();

@@ -1,7 +1,7 @@
-//! Giving a set's scores another kind, without changing what they are.
+//! Giving a set's scores another kind, or its ties another order, without changing what they are.
 
-use super::{Builder, SortedSet};
-use crate::collections::{Entry, Inexact, ScoreKind, Ties};
+use super::{Builder, Direction, SortedSet};
+use crate::collections::{Entry, Inexact, Probe, ScoreKind, Ties};
 
 /// A member whose score a kind can't hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,5 +37,18 @@ impl SortedSet {
                 .push(Entry { score: kind.adopt(score).expect("it holds them").score(), member });
         }
         builder.finish().expect("a set's members are distinct")
+    }
+
+    /// The set with its ties in the order that they have in `model`. Those that it lacks are the
+    /// worst of their score.
+    pub fn with_ties_of(&self, model: &Self, best_first: Direction) -> Self {
+        let mut scored: Vec<_> = self.iter().map(|it| (Probe::from(it.member), it.score)).collect();
+        let of_absent = if best_first == Direction::Ascending { usize::MAX } else { 0 };
+        for tied in scored.chunk_by_mut(|a, b| a.1 == b.1).filter(|tied| tied.len() > 1) {
+            tied.sort_by_cached_key(|(probe, _)| {
+                model.rank(probe).map_or(of_absent, |it| it.0 + 1)
+            });
+        }
+        Self::from_ordered(scored.into_iter())
     }
 }

@@ -192,6 +192,13 @@ impl SortedSet {
         self.count_before(&Cut::beside(score, or_equal))
     }
 
+    /// How many entries sort before this one, or also equal it, where ties go by member.
+    pub fn count_below_entry(&self, Entry { score, member }: Entry, or_equal: bool) -> usize {
+        let among_equals =
+            if or_equal { AmongEquals::After(member) } else { AmongEquals::Before(member) };
+        self.count_before(&Cut { double: score.double, among_equals })
+    }
+
     /// How many different scores the members up to this rank have, itself included.
     pub fn count_scores_through(&self, rank: usize) -> usize {
         match &self.form {
@@ -214,9 +221,7 @@ impl SortedSet {
         };
         let (member, double) = (Member::text(bytes), self.at(0).score.double);
         if double == self.at(last).score.double {
-            let among_equals =
-                if or_equal { AmongEquals::After(member) } else { AmongEquals::Before(member) };
-            return self.count_before(&Cut { double, among_equals });
+            return self.count_below_entry(Entry { score: double.into(), member }, or_equal);
         }
         partition_point(self.len(), |rank| {
             let order = self.at(rank).member.cmp(&member);

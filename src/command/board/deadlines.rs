@@ -105,11 +105,13 @@ impl<'a> Deadlines<'a> {
         let set = value.map_or(Ok(SortedSet::empty()), SortedSet::of)?;
         reply.array(self.members.len());
         for probe in self.members.iter().map(|member| Probe::new(member)) {
-            reply.integer(match value.and_then(|value| value.as_timed()?.deadline(&probe)) {
-                Some(deadline) => self.clock.amount_up(deadline, now),
-                None if set.score(&probe).is_some() => NO_DEADLINE,
-                None => NO_MEMBER,
-            });
+            reply.integer(
+                match value.and_then(|value| value.as_timed()?.timers().deadline(&probe)) {
+                    Some(deadline) => self.clock.amount_up(deadline, now),
+                    None if set.score(&probe).is_some() => NO_DEADLINE,
+                    None => NO_MEMBER,
+                },
+            );
         }
         Ok(())
     }

@@ -4,17 +4,30 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::{read_group, read_groups};
 use crate::collections::algebra::Scored;
 use crate::collections::{Direction, Member, Probe, SortedSet, Totals};
 use crate::command::members::write_member;
-use crate::command::{Arg, Args, Context, Error, Result};
+use crate::command::{Arg, Args, Context, Error, OptionalKeys, Result, Use};
 use crate::keyspace::{Collection, Value};
 
 /// A call reads at most the square of this many entries, which takes a few milliseconds.
 const DEFAULT_FANOUT: usize = 500;
 
+pub const EXCEPT: OptionalKeys = OptionalKeys {
+    keywords: &["EXCEPT"],
+    from: 3,
+    usage: Use::Reads,
+    takes_half: false,
+    find: |words| {
+        Suggest::parse(Args { command: "", rest: &words[1..] }).map_or(Vec::new(), |it| it.except)
+    },
+};
+
 pub struct Suggest<'a> {
     prefix: Arg<'a>,
+    suffix: Arg<'a>,
+    except: Vec<Arg<'a>>,
     member: Arg<'a>,
     count: usize,
     fanout: usize,
@@ -23,12 +36,23 @@ pub struct Suggest<'a> {
 impl<'a> Suggest<'a> {
     pub fn parse(mut args: Args<'a>) -> Result<Self> {
         let (prefix, member) = (args.required()?, args.required()?);
-        let mut suggest = Self { prefix, member, count: 10, fanout: DEFAULT_FANOUT };
+        let mut suggest = Self {
+            prefix,
+            suffix: b"",
+            except: Vec::new(),
+            member,
+            count: 10,
+            fanout: DEFAULT_FANOUT,
+        };
         while !args.is_empty() {
             if args.option("COUNT", 1) {
                 suggest.count = args.natural()?;
             } else if args.option("FANOUT", 1) {
                 suggest.fanout = args.at_least(1, Error::NotPositive("FANOUT"))?;
+            } else if args.option("SUFFIX", 1) {
+                suggest.suffix = args.required()?;
+            } else if args.option("EXCEPT", 1) {
+                suggest.except.push(args.required()?);
             } else {
                 return Err(Error::Syntax);
             }
@@ -37,7 +61,7 @@ impl<'a> Suggest<'a> {
     }
 
     fn key_of(&self, member: Member) -> Vec<u8> {
-        member.with_bytes(|name| [self.prefix, name].concat())
+        member.with_bytes(|name| [self.prefix, name, self.suffix].concat())
     }
 
     /// The ranks of those with the highest scores, or of those last added to a plain set.
@@ -50,22 +74,31 @@ impl<'a> Suggest<'a> {
             Ok(value.map_or(Ok(SortedSet::empty()), Value::as_scored)?)
         }
         let own_key = self.key_of(Member::text(self.member));
-        let followed = members(keyspace.value(&own_key))?.clone();
+        let followed = read_group(keyspace, &own_key)?;
+        keyspace.note_read(&own_key);
+        let excepted = read_groups(keyspace, &self.except.iter().copied().unique().collect_vec())?;
         // One key at a time, since each repeats the prefix, which may be long.
         let keys = || {
             let newest = followed.range(self.newest(&followed), Direction::Ascending);
             newest.map(|entry| self.key_of(entry.member))
         };
-        keys().for_each(|key| _ = keyspace.record(&key));
+        for key in keys() {
+            keyspace.record(&key);
+            keyspace.note_read(&key);
+        }
         let values: Vec<_> = keys().map(|key| keyspace.value_again(&key)).collect();
         let sets: Vec<_> = values.iter().map(|value| members(value.as_deref())).try_collect()?;
 
         let entries = sets.iter().map(|set| set.len().min(self.fanout)).sum::<usize>();
         let (mut votes, mut run) = (Totals::with_capacity(entries.min(1 << 18)), Vec::new());
-        // Those who can't be suggested get a vote that outweighs all others.
-        let voters = sets.into_iter().map(|set| (set, 1.0));
-        for (set, vote) in voters.chain([(&followed, f64::NEG_INFINITY)]) {
-            let mut runs = set.runs(self.newest(set));
+        // Those who can't be suggested get a vote that outweighs all others, unless it is quicker to
+        // look for each candidate among them.
+        let (few, many): (Vec<_>, Vec<_>) =
+            excepted.iter().chain([&followed]).partition(|set| set.len() <= entries);
+        let voters = sets.into_iter().map(|set| (set, self.newest(set), 1.0));
+        let barred = few.into_iter().map(|set| (set, 0..set.len(), f64::NEG_INFINITY));
+        for (set, ranks, vote) in voters.chain(barred) {
+            let mut runs = set.runs(ranks);
             while runs.read(None, &mut run) {
                 run.iter_mut().for_each(|(_, score)| *score = vote);
                 votes.add(&run, |count, vote| count + vote);
@@ -74,9 +107,9 @@ impl<'a> Suggest<'a> {
         }
         votes.add(&[(Probe::new(self.member), f64::NEG_INFINITY)], |_, vote| vote);
         let candidates = votes.into_vec();
-        let (count, has_older) = (self.count.min(candidates.len()), followed.len() > self.fanout);
+        let count = self.count.min(candidates.len());
         let is_new = |(probe, votes): &Scored| {
-            *votes > 0.0 && !(has_older && followed.score(probe).is_some())
+            *votes > 0.0 && many.iter().all(|barred| barred.score(probe).is_none())
         };
         let best = candidates.into_iter().filter(is_new).k_smallest_relaxed_by(count, |a, b| {
             b.1.total_cmp(&a.1).then_with(|| a.0.member().cmp(&b.0.member()))

@@ -50,7 +50,11 @@ impl<'a> Search<'a> {
             {
                 return Err(Error::EdgeOfMap);
             }
-            let set = collect(found, &query);
+            let mut set = collect(found, &query);
+            if let Some(board) = keyspace.boards().of(destination).filter(|board| board.keeps_ties)
+            {
+                set = set.with_ties_of(keyspace.read_again(self.key), board.best_first);
+            }
             let (len, value) =
                 (set.len(), keyspace.boards().fit(destination, set.into(), Source::default())?);
             reply.count(len);

@@ -8,6 +8,8 @@ use browse::{List, Parts, RandomField, Scan};
 use read::{Get, Length};
 use write::{Increment, IncrementFloat, Remove, Set, SetIfNew, Take};
 
+pub use read::value as write_fields;
+
 use super::{Group, Keys, family};
 use crate::resp::Reply;
 

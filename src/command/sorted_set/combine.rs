@@ -8,7 +8,7 @@ use crate::collections::algebra::{self, Aggregate, Input, Operation};
 use crate::collections::{Direction, Entry, SortedSet, exact_algebra};
 use crate::command::members::{limit_repeats, write_entries, write_range};
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
-use crate::keyspace::{Boards, Collection, Source, Value};
+use crate::keyspace::{Board, Boards, Collection, Source, Value};
 use crate::resp::Reply;
 use crate::resp::number::{is_portable, parse_double};
 
@@ -122,13 +122,16 @@ impl<'a> Combine<'a> {
 
     pub fn execute(self, Context { keyspace, reply, effect, .. }: &mut Context) -> Result {
         let exactness = self.exactness(keyspace.boards());
+        let tie_keeper = self.tie_keeper(keyspace.boards());
         let (values, mut inputs) =
             (keyspace.values(self.keys), Vec::with_capacity(self.keys.len()));
         for value in &values {
             let set = value.as_deref().map_or(Ok(SortedSet::empty()), Value::as_scored)?;
             inputs.push(Input { set, weight: 1.0 });
         }
-        let (options, exactness) = (self.options?, exactness?);
+        let (mut options, exactness) = (self.options?, exactness?);
+        // LIMIT must wait until the ties are in their order.
+        let ties = tie_keeper.map(|board| (board, inputs[0].set, options.limit.take()));
         limit_repeats(&inputs)?;
         for (input, weight) in inputs.iter_mut().zip(options.weights) {
             input.weight = parse_double(weight).unwrap_or(input.weight);
@@ -137,7 +140,7 @@ impl<'a> Combine<'a> {
             exactness.as_ref().map(|it| it.inputs(&inputs, &values, options.weights));
         let exact_inputs = exact_inputs.transpose()?.flatten();
         let is_beyond_doubles = exact_inputs.is_some();
-        let result = match (exactness.as_ref().zip(exact_inputs), self.output) {
+        let mut result = match (exactness.as_ref().zip(exact_inputs), self.output) {
             (None, output) => combine_doubles(self.operation, inputs, &options, output, reply),
             (Some((exactness, inputs)), output) => {
                 let all = exact_algebra::combine(
@@ -155,6 +158,13 @@ impl<'a> Combine<'a> {
                 Some(if ranks.len() < all.len() { all.excerpt(ranks) } else { all })
             }
         };
+        if let Some((set, (board, first_input, limit))) = result.as_mut().zip(ties) {
+            options.limit = limit;
+            *set = set.with_ties_of(first_input, board.best_first);
+            if limit.is_some() {
+                *set = set.excerpt(options.ranks(set.len()));
+            }
+        }
         drop(values);
         if let (Some(set), Output::Store(destination)) = (result, self.output) {
             let (len, mut value) = (set.len(), set.into());
@@ -164,11 +174,17 @@ impl<'a> Combine<'a> {
             }
             keyspace.store(destination, value, None);
             reply.count(len);
-            if options.is_ours || is_beyond_doubles {
+            if options.is_ours || is_beyond_doubles || tie_keeper.is_some() {
                 *effect = Effect::ValueOf(destination.into());
             }
         }
         Ok(())
+    }
+
+    /// The destination's board, if it has KEEPTIES.
+    fn tie_keeper(&self, boards: &Boards) -> Option<Board> {
+        let Output::Store(destination) = self.output else { return None };
+        boards.of(destination).filter(|board| board.keeps_ties)
     }
 
     /// `None` unless an exact board gives or takes the scores.

@@ -12,11 +12,12 @@ mod sum;
 
 pub use add::adding;
 use add::{Add, Remove};
+pub use amount::Amount;
 use combine::Combine;
 use lookup::{Card, RandomMember, Rank, Scan, Scores};
 use pop::Pop;
 use range::{Count, Range, RemoveRange};
-use span::By;
+pub use span::{By, Span};
 use sum::Sum;
 
 use super::{Group, Keys, Visit, family};

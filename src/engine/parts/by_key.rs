@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::Announcement;
-use crate::keyspace::Change;
 
 pub struct ByKey<T> {
     /// Up to the last that has had an entry.
@@ -57,15 +56,16 @@ impl<T: Default> ByKey<T> {
         if self.len == 0 {
             return;
         }
-        for change in news.changes.iter().filter(|it| !matches!(it, Change::Told { .. })) {
+        for change in news.changes {
             if let Some((database, key)) = change.key() {
                 self.get_mut(database, key).into_iter().for_each(|it| visit(database, key, it));
-                continue;
-            }
-            for (database, entries) in self.databases.iter_mut().enumerate() {
-                let changed =
-                    entries.iter_mut().filter(|it| change.affects(database, it.0, news.keyspace));
-                changed.for_each(|(key, entry)| visit(database, key, entry));
+            } else if change.is_sweeping() {
+                for (database, entries) in self.databases.iter_mut().enumerate() {
+                    let changed = entries
+                        .iter_mut()
+                        .filter(|it| change.affects(database, it.0, news.keyspace));
+                    changed.for_each(|(key, entry)| visit(database, key, entry));
+                }
             }
         }
     }

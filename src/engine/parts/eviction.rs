@@ -5,6 +5,8 @@ use crate::keyspace::{FullKey, Keyspace, LastUse, Millis, Record, Wear};
 
 /// The best of the keys that were looked at wait here, so that a few samples a key are enough.
 const POOL_LEN: usize = 16;
+/// A round of samples may meet only keys that must stay.
+const MAX_EMPTY_ROUNDS: usize = 32;
 
 #[derive(Default)]
 pub struct Eviction {
@@ -32,9 +34,10 @@ impl Eviction {
     /// `None` if the policy lets no key go.
     pub fn choose(&mut self, keyspace: &mut Keyspace, config: &Config) -> Option<FullKey> {
         let (policy, wear, now) = (config.maxmemory_policy?, keyspace.wear, keyspace.now);
-        let databases = keyspace.databases_to_sample();
+        let (databases, boards) = keyspace.databases_to_sample();
         let merit = |record: Record, last_use: &LastUse| merit(policy, record, last_use, wear, now);
         self.hands.resize(databases.len(), 0);
+        let mut empty_rounds = 0;
         loop {
             for (at, (database, hand)) in databases.iter_mut().zip(&mut self.hands).enumerate() {
                 database.sample(
@@ -42,6 +45,10 @@ impl Eviction {
                     config.maxmemory_samples,
                     policy.needs_deadline,
                     |record, last_use| {
+                        // Its deadline doesn't make it a cache.
+                        if policy.needs_deadline && boards.is_kept_by_board(record.key()) {
+                            return;
+                        }
                         let merit = merit(record, last_use);
                         let place = self.pool.partition_point(|(other, _)| *other < merit);
                         if place > 0 || self.pool.len() < POOL_LEN {
@@ -51,8 +58,11 @@ impl Eviction {
                     },
                 );
             }
-            self.is_exhausted = self.pool.is_empty();
-            self.pool.last()?;
+            empty_rounds += usize::from(self.pool.is_empty());
+            self.is_exhausted = empty_rounds == MAX_EMPTY_ROUNDS;
+            if self.is_exhausted {
+                return None;
+            }
             // One that was used or changed since it was looked at is passed over.
             while let Some((former, (at, key))) = self.pool.pop() {
                 let records = databases[at].records();

@@ -5,10 +5,12 @@
 use std::mem;
 
 use super::Announcement;
-use crate::command::{Arg, Effect, Flags, Write};
+use crate::command::{
+    Arg, Effect, Flags, INSTEAD_PREFIX, OWN_PREFIX, Steps, Write, aging_steps, wrap,
+};
 use crate::keyspace::{Change, Keyspace, Reason, Value};
 use crate::rdb;
-use crate::replay::{INSTEAD_PREFIX, OWN_PREFIX, is_own};
+use crate::replay::is_own;
 use crate::resp::encode_request;
 use crate::storage::Mark;
 
@@ -53,7 +55,7 @@ impl Journal {
 
     #[inline]
     pub fn hear(&mut self, Announcement { write, changes, keyspace, .. }: Announcement) {
-        self.push_removals(changes, Reason::Expiry);
+        changes.iter().for_each(|change| self.push_work_of_time(change));
         let commands = self.commands;
         self.push_removals(changes, Reason::Rank);
         if let Some(write) = write.filter(|_| self.commands == commands) {
@@ -99,6 +101,7 @@ impl Journal {
                     );
                 }
             }
+            Effect::Steps(steps) => self.push_steps(keyspace.selected, steps),
             Effect::Rescored { firsts, has_more_fields } => {
                 if *has_more_fields {
                     self.push_wrapped(keyspace.selected, INSTEAD_PREFIX, words);
@@ -130,19 +133,43 @@ impl Journal {
     }
 
     fn push_wrapped(&mut self, database: usize, prefix: &[u8], words: &[Arg]) {
-        let mut wrapped = Vec::with_capacity(256);
-        wrapped.extend_from_slice(prefix);
-        encode_request(words, &mut wrapped);
-        self.push(database, &[b"ECHO", &wrapped]);
+        self.push(database, &[b"ECHO", &wrap(prefix, words)]);
+    }
+
+    #[inline]
+    fn select(&mut self, database: usize) {
+        if self.database.replace(database) != Some(database) {
+            encode_request(&["SELECT", itoa::Buffer::new().format(database)], &mut self.unit);
+        }
     }
 
     #[inline]
     fn push(&mut self, database: usize, words: &[Arg]) {
-        if self.database.replace(database) != Some(database) {
-            encode_request(&["SELECT", itoa::Buffer::new().format(database)], &mut self.unit);
-        }
+        self.select(database);
         encode_request(words, &mut self.unit);
         self.commands += 1;
+    }
+
+    fn push_steps(&mut self, database: usize, steps: &Steps) {
+        if let (encoded, len @ 1..) = steps.encoded() {
+            self.select(database);
+            self.unit.extend_from_slice(encoded);
+            self.commands += len;
+        }
+    }
+
+    /// What a replay must not work out by its own clock or calendar.
+    #[inline]
+    fn push_work_of_time(&mut self, change: &Change) {
+        match change {
+            Change::Aged { database, key, now, members } => {
+                self.push_steps(*database, &aging_steps(key, *now, members));
+            }
+            Change::Retimed { database, key, deadline } => {
+                self.push(*database, &[b"PEXPIREAT", key, deadline.to_string().as_bytes()]);
+            }
+            _ => self.push_removals(std::slice::from_ref(change), Reason::Expiry),
+        }
     }
 
     #[inline]

@@ -156,12 +156,13 @@ impl Tracking {
     }
 
     pub fn hear(&mut self, news: Announcement, post: &mut Post) {
-        let is_sweeping =
-            |change: &Change| change.key().is_none() && !matches!(change, Change::Told { .. });
-        if news.changes.iter().any(is_sweeping) {
+        if news.changes.iter().any(Change::is_sweeping) {
             return self.forget_all(post);
         }
         for change in news.changes {
+            if let (Change::Read(key), Some(reader)) = (change, news.author) {
+                self.remember(reader, [&key[..]].into_iter(), post);
+            }
             let Some((_, key)) = change.key() else { continue };
             let author = news.author.filter(|_| matches!(change, Change::Key { .. }));
             self.tell_readers(key, author, post);

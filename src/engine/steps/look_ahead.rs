@@ -2,9 +2,9 @@
 //! a wrong guess costs time and changes nothing.
 
 use crate::collections::{Errand, Hash, Probe, Scouts, SortedSet};
-use crate::command::{Arg, Visit};
+use crate::command::{Arg, Submit, Visit};
 use crate::engine::registry::Call;
-use crate::keyspace::{Board, Boards, Keyspace};
+use crate::keyspace::{Board, Boards, Keyspace, Rule};
 use crate::resp::number::{parse_bound, parse_double};
 use crate::short;
 
@@ -31,8 +31,13 @@ pub fn look_ahead<'a>(
         hashes.into_iter().for_each(|key| records.prefetch_record(key));
     }
     let (mut scouts, mut latest) = (Scouts::default(), None::<(Arg, Option<&SortedSet>)>);
-    for Call { entry, words } in keyed {
+    let mut destinations = None;
+    for call @ Call { entry, words } in keyed {
         let Some(visit) = entry.spec.keys.visit else { continue };
+        if let Visit::Submit = visit {
+            scout_submission(keyspace, database, call, &mut destinations, &mut scouts);
+            continue;
+        }
         let set = match latest {
             Some((key, Some(set))) if short::equal(key, words[1]) && set.is_compact() => {
                 continue;
@@ -60,7 +65,7 @@ pub fn look_ahead<'a>(
 fn errands<'a>(visit: Visit, words: &[Arg<'a>], boards: &Boards, mut send: impl FnMut(Errand<'a>)) {
     let last = words.len() - 1;
     let member = |at: usize| Probe::new(words[at.min(last)]);
-    let score = || parse_double(words[last - 1]).unwrap_or_else(|| first_field(words[last - 1]));
+    let score = || rough_score(words[last - 1]);
     let ties = || Board::ties(boards.of(words[1]));
     let bound = |word: Arg| parse_bound(word.strip_prefix(b"(").unwrap_or(word)).unwrap_or(0.0);
     let errand = match visit {
@@ -69,12 +74,59 @@ fn errands<'a>(visit: Visit, words: &[Arg<'a>], boards: &Boards, mut send: impl 
         Visit::Remove => Errand::Remove(member(2).hash()),
         Visit::Set => Errand::Set(member(last), score(), ties()),
         Visit::Increase => Errand::Increase(member(last), score(), ties()),
+        Visit::Submit => return,
         Visit::Between => {
             send(Errand::CountBelow(bound(words[2])));
             Errand::CountBelow(bound(words[3]))
         }
     };
     send(errand);
+}
+
+/// The sets that the submissions to a key go to.
+struct Destinations<'a> {
+    key: Arg<'a>,
+    board: Board,
+    sets: Vec<&'a SortedSet>,
+    tokens: Option<&'a SortedSet>,
+}
+
+impl<'a> Destinations<'a> {
+    fn of(keyspace: &'a Keyspace, database: usize, key: Arg<'a>) -> Option<Self> {
+        let (records, series) =
+            (keyspace.databases()[database].records(), keyspace.boards().series(key).ok()?);
+        let set_at = |key: &[u8]| records.get(key)?.whole_value()?.as_scored().ok();
+        let periods = series.periods_at(keyspace.now).chain(series.window_at(keyspace.now));
+        let sets = set_at(key).into_iter().chain(periods.filter_map(|(key, _)| set_at(&key)));
+        let tokens = set_at(&series.tokens_key());
+        Some(Self { key, board: series.board(), sets: sets.collect(), tokens })
+    }
+}
+
+#[inline(never)]
+fn scout_submission<'a>(
+    keyspace: &'a Keyspace,
+    database: usize,
+    call: Call<'a>,
+    latest: &mut Option<Destinations<'a>>,
+    scouts: &mut Scouts<'a>,
+) {
+    let Ok(Submit { key, member, score, token, .. }) = Submit::parse(call.args()) else { return };
+    if latest.as_ref().is_none_or(|latest| latest.key != key) {
+        *latest = Destinations::of(keyspace, database, key);
+    }
+    let Some(Destinations { board, sets, tokens, .. }) = latest else { return };
+    let errand = if board.rule == Rule::Sum { Errand::Increase } else { Errand::Set };
+    let errand = errand(Probe::new(member), rough_score(score), Board::ties(Some(*board)));
+    sets.iter().for_each(|set| set.scout(scouts, errand));
+    if let Some((tokens, token)) = tokens.zip(token) {
+        tokens.scout(scouts, Errand::Score(Probe::new(token).hash()));
+    }
+}
+
+#[inline(always)]
+fn rough_score(score: Arg) -> f64 {
+    parse_double(score).unwrap_or_else(|| first_field(score))
 }
 
 #[cold]

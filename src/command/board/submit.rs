@@ -1,0 +1,182 @@
+//! ZSUBMIT and ZWITHDRAW: writing to a board and all its periods at once.
+
+use super::score_text::{read_score, with_first_text, with_whole_text};
+use super::standings::write_own_row;
+use super::tokens::Token;
+use super::{series_of, window};
+use crate::collections::{Inexact, Probe, Score, ScoreBuffer, SortedSet};
+use crate::command::{Arg, Args, Context, Effect, Error, Result, Steps};
+use crate::keyspace::{Board, Collection, Keyspace, Ledger, MAX_LEAD, Millis, Tally, Value};
+
+pub struct Submit<'a> {
+    pub key: Arg<'a>,
+    pub member: Arg<'a>,
+    /// It stays text until the key says what kind it is.
+    pub score: Arg<'a>,
+    pub at: Option<Millis>,
+    pub token: Option<Arg<'a>>,
+}
+
+/// A period, and what is to become of the member there.
+struct Outcome {
+    key: Vec<u8>,
+    deadline: Millis,
+    score: ScoreBuffer,
+}
+
+fn no_sum(cause: Inexact) -> Error {
+    if cause == Inexact::Infinite { Error::NanScore } else { cause.into() }
+}
+
+impl<'a> Submit<'a> {
+    #[inline]
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        let (key, member, score) = (args.required()?, args.required()?, args.required()?);
+        let mut submit = Self { key, member, score, at: None, token: None };
+        while !args.is_empty() {
+            if submit.at.is_none() && args.option("AT", 1) {
+                submit.at = Some(args.at_least(0, Error::InvalidMoment)? as Millis);
+            } else if submit.token.is_none() && args.option("ONCE", 1) {
+                submit.token = args.optional();
+            } else {
+                return Err(Error::Syntax);
+            }
+        }
+        Ok(submit)
+    }
+
+    #[inline(never)]
+    pub fn execute(self, context: &mut Context) -> Result {
+        let (now, member) = (context.keyspace.now, Probe::new(self.member));
+        let moment = Some(self.at.unwrap_or(now)).filter(|&moment| moment <= now + MAX_LEAD);
+        let series = series_of(context, self.key)?;
+        let (board, moment) = (series.board(), moment.ok_or(Error::MomentAhead)?);
+        let given = read_score(self.score, board.kind)?;
+        let kept = series.periods_at(moment).filter(|&(_, deadline)| deadline > now);
+        let mut periods: Vec<_> =
+            kept.map(|(key, deadline)| Outcome { key, deadline, score: given }).collect();
+        let window = series.window_at(moment).filter(|&(_, deadline)| deadline >= now);
+        let token = self.token.map(|token| Token::new(series.tokens_key(), token));
+
+        let mut steps = context.is_replayed().then(Steps::default);
+        let Context { keyspace, reply, effect, .. } = context;
+        if token.as_ref().map_or(Ok(false), |token| token.is_spent(keyspace))? {
+            write_own_row(reply, keyspace.read(self.key)?, board, self.member);
+            return Ok(());
+        }
+        // All that can fail comes before the first write.
+        let mut outcome_in = |key: Arg| match keyspace.read::<SortedSet>(key)?.score(&member) {
+            Some(old) => board.apply(old, given.score()).map_err(no_sum),
+            None => Ok(given),
+        };
+        let total = outcome_in(self.key)?;
+        for period in &mut periods {
+            period.score = outcome_in(&period.key)?;
+        }
+        let tally = window.as_ref().map(|(key, deadline)| {
+            tally_in(keyspace, key, self.member, board, (*deadline, given.score()))
+        });
+        let tally = tally.transpose()?;
+
+        self.put(keyspace, self.key, board, total.score(), &mut steps)?;
+        for Outcome { key, deadline, score } in &periods {
+            self.put(keyspace, key, board, score.score(), &mut steps)?;
+            keep_until(keyspace, key, *deadline, &mut steps);
+        }
+        if let Some(((key, deadline), tally)) = window.zip(tally) {
+            window::enter(keyspace, &key, board, self.member, &tally)?;
+            if let Some(steps) = &mut steps {
+                window::push_entry(
+                    steps,
+                    &key,
+                    self.member,
+                    [now, deadline],
+                    given.score(),
+                    &tally,
+                );
+            }
+        }
+        token.map(|token| token.spend(keyspace, &mut steps)).transpose()?;
+        write_own_row(reply, keyspace.read_again(self.key), board, self.member);
+        *effect = steps.map_or(Effect::AsGiven, Effect::Steps);
+        Ok(())
+    }
+
+    fn put(
+        &self,
+        keyspace: &mut Keyspace,
+        key: Arg,
+        board: Board,
+        score: Score,
+        steps: &mut Option<Steps>,
+    ) -> Result {
+        let mut has_changed = false;
+        keyspace.update_board::<Error>(key, Some(board), |set| {
+            set.update(&Probe::new(self.member), |old| {
+                has_changed = old != Some(score);
+                Some(score)
+            });
+            Ok(has_changed)
+        })?;
+        if let Some(steps) = steps.as_mut().filter(|_| has_changed) {
+            if board.kind.fields() > 1 {
+                with_whole_text(score, |text| {
+                    steps.push_instead(&[b"ZADD", key, text, self.member])
+                });
+            }
+            with_first_text(score, |text| steps.push(&[b"ZADD", key, text, self.member]));
+        }
+        Ok(())
+    }
+}
+
+fn tally_in(
+    keyspace: &mut Keyspace,
+    key: Arg,
+    member: Arg,
+    board: Board,
+    given: (Millis, Score),
+) -> Result<Tally> {
+    let (now, value) = (keyspace.now, keyspace.value(key));
+    value.map(SortedSet::of).transpose()?;
+    Ledger::tally_with(value.and_then(Value::ledger), member, board, now, given).map_err(no_sum)
+}
+
+/// Gives a key that was just written this deadline, unless it has it.
+pub fn keep_until(keyspace: &mut Keyspace, key: Arg, deadline: Millis, steps: &mut Option<Steps>) {
+    if keyspace.settle(keyspace.selected, key).is_some_and(|it| it.deadline() != Some(deadline)) {
+        keyspace.set_deadline(key, Some(deadline));
+        if let Some(steps) = steps {
+            steps.push(&[b"PEXPIREAT", key, itoa::Buffer::new().format(deadline).as_bytes()]);
+        }
+    }
+}
+
+pub struct Withdraw<'a> {
+    key: Arg<'a>,
+    member: Arg<'a>,
+}
+
+impl<'a> Withdraw<'a> {
+    pub fn parse(mut args: Args<'a>) -> Result<Self> {
+        Ok(Self { key: args.required()?, member: args.required()? })
+    }
+
+    #[inline(never)]
+    pub fn execute(self, context: &mut Context) -> Result {
+        let others: Vec<_> =
+            series_of(context, self.key)?.kept_keys(context.keyspace.now).collect();
+        let (member, mut steps) = (Probe::new(self.member), Steps::default());
+        let mut leave = |key: Arg| {
+            context.keyspace.update_sorted::<Error>(key, |set| {
+                Ok(set.remove(&member).then(|| steps.push(&[b"ZREM", key, self.member])).is_some())
+            })
+        };
+        leave(self.key)?;
+        // A key of another type has no member to take off.
+        others.iter().for_each(|key| _ = leave(key));
+        context.reply.count(steps.encoded().1);
+        context.effect = Effect::Steps(steps);
+        Ok(())
+    }
+}
