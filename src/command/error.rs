@@ -125,6 +125,8 @@ pub enum Error {
     InvalidCutoff,
     #[error("ERR the pattern of PROFILE needs a * for the member, and may have at most {0} bytes")]
     ProfilePattern(usize),
+    #[error("ERR PROFILE may be given at most {0} times")]
+    TooManyProfiles(usize),
     #[error("ERR PROFILE may read at most {0} values; ask for fewer rows or fields")]
     TooManyProfileValues(usize),
     #[error("ERR rows with PROFILE may take at most {0} MiB; ask for fewer rows or fields")]

@@ -38,7 +38,7 @@ pub use keys::GROUP as KEYS;
 pub use memory::GROUP as SERVER;
 pub use registry::{CATEGORIES, Call, Entry, Registry};
 pub use sort::ANY_COLLECTION;
-pub use sorted_set::GROUP as SORTED_SETS;
+pub use sorted_set::{Amount, GROUP as SORTED_SETS};
 pub use spec::{Family, Flags, Group, Spec};
 pub(crate) use spec::{family, spec};
 pub use steps::{INSTEAD_PREFIX, OWN_PREFIX, Steps, wrap};

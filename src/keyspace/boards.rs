@@ -135,7 +135,7 @@ impl Boards {
         }
         let patterns = self.definitions.iter().map(|it| &*it.pattern);
         let shortlist = self.shortlist.get_or_init(|| Shortlist::new(patterns));
-        let found = shortlist.first(key, |at| glob::matches(&self.definitions[at].pattern, key));
+        let found = shortlist.first(key);
         if key.len() <= MAX_REMEMBERED_LEN {
             let latest = latest.get_or_insert_default();
             key.clone_into(&mut latest.0);

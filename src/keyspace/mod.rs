@@ -52,7 +52,7 @@ pub use series::{MAX_LEAD, Series};
 pub use timed::{Timed, Timers};
 pub use value::{Collection, Editable, Value, WrongType};
 
-use crate::collections::{Hash, Place, SortedSet};
+use crate::collections::{Fields, Hash, Place, SortedSet};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
@@ -322,6 +322,12 @@ impl Keyspace {
     #[inline]
     pub fn read<T: Collection>(&mut self, key: &[u8]) -> Result<&T, WrongType> {
         self.value(key).map_or_else(|| Ok(T::empty()), T::of)
+    }
+
+    /// Like [`Self::read`] for a hash, but quicker where only some fields are looked up.
+    #[inline]
+    pub fn fields(&mut self, key: &[u8]) -> Result<Fields<'_>, WrongType> {
+        self.record(key).map_or(Ok(Fields::NONE), Record::fields)
     }
 
     /// The values of several keys at once.

@@ -7,8 +7,8 @@
 use std::borrow::Cow;
 use std::num::NonZeroI64;
 
-use super::{Millis, Timed, Value};
-use crate::collections::{ByteString, FieldMap, Set, SmallBytes, SortedSet};
+use super::{Collection, Millis, Timed, Value, WrongType};
+use crate::collections::{ByteString, FieldMap, Fields, Set, SmallBytes, SortedSet};
 
 pub const MAX_CELL_SIZE: usize = 255;
 /// A value that takes more than this is not worth trying to pack.
@@ -102,6 +102,18 @@ impl<'a> Record<'a> {
     #[inline(always)]
     pub fn whole_value(self) -> Option<&'a Value> {
         if let Self::Whole(whole) = self { Some(&whole.value) } else { None }
+    }
+
+    /// Those of a hash, without unpacking it.
+    #[inline]
+    pub fn fields(self) -> Result<Fields<'a>, WrongType> {
+        match self {
+            Self::Whole(whole) => FieldMap::of(&whole.value).map(FieldMap::fields),
+            Self::Packed(cell) if cell[0] & !HAS_DEADLINE == HASH => {
+                Ok(Fields::Packed(split(cell).1))
+            }
+            Self::Packed(_) => Err(WrongType),
+        }
     }
 
     pub fn to_whole(self) -> Whole {

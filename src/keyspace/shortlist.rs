@@ -14,52 +14,80 @@ use crate::glob;
 /// Bounds the automaton's size.
 const MAX_CLUE_LEN: usize = 12;
 
+/// Many short lists in one, so that a search touches few cache lines.
+#[derive(Clone)]
+struct Lists<T> {
+    items: Vec<T>,
+    starts: Vec<usize>,
+}
+
+impl<T: Clone> Lists<T> {
+    fn new<'a>(lists: impl Iterator<Item = &'a [T]>) -> Self
+    where
+        T: 'a,
+    {
+        let (mut items, mut starts) = (Vec::new(), vec![0]);
+        for list in lists {
+            items.extend_from_slice(list);
+            starts.push(items.len());
+        }
+        Self { items, starts }
+    }
+
+    #[inline]
+    fn get(&self, at: usize) -> &[T] {
+        &self.items[self.starts[at]..self.starts[at + 1]]
+    }
+}
+
 #[derive(Clone)]
 pub struct Shortlist {
+    globs: Lists<u8>,
     clues: AhoCorasick,
     /// The globs that have each clue. These lists are in order, and so are their first globs.
-    globs: Vec<Vec<usize>>,
+    by_clue: Lists<u16>,
     /// Those that spell nothing out.
-    clueless: Vec<usize>,
+    clueless: Vec<u16>,
 }
 
 impl Shortlist {
-    pub fn new<'a>(globs: impl Iterator<Item = &'a [u8]>) -> Self {
-        let runs: Vec<_> = globs.map(glob::literal_runs).collect();
+    pub fn new<'a>(globs: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
+        let runs: Vec<_> = globs.clone().map(glob::literal_runs).collect();
         let pieces = |at: usize| runs[at].iter().flat_map(|run| run.rchunks(MAX_CLUE_LEN));
         let counts = (0..runs.len()).flat_map(pieces).counts();
-        let (mut by_clue, mut clueless) = (BTreeMap::<_, Vec<usize>>::new(), Vec::new());
+        let (mut by_clue, mut clueless) = (BTreeMap::<_, Vec<u16>>::new(), Vec::new());
         for at in 0..runs.len() {
             match pieces(at).min_by_key(|piece| (counts[piece], Reverse(piece.len()))) {
-                Some(clue) => by_clue.entry(clue).or_default().push(at),
-                None => clueless.push(at),
+                Some(clue) => by_clue.entry(clue).or_default().push(at as u16),
+                None => clueless.push(at as u16),
             }
         }
-        let (clues, globs): (Vec<_>, _) =
+        let (clues, by_clue): (Vec<_>, Vec<_>) =
             by_clue.into_iter().sorted_by_key(|(_, globs)| globs[0]).unzip();
         let clues =
             AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(clues);
-        Self { clues: clues.expect("the clues are short"), globs, clueless }
+        let (globs, by_clue) = (Lists::new(globs), Lists::new(by_clue.iter().map(Vec::as_slice)));
+        Self { globs, clues: clues.expect("the clues are short"), by_clue, clueless }
     }
 
-    /// The first of the globs that `matches` accepts. It is asked about few of them.
-    pub fn first(&self, key: &[u8], matches: impl Fn(usize) -> bool) -> Option<usize> {
+    /// The first of the globs that matches the key.
+    pub fn first(&self, key: &[u8]) -> Option<usize> {
         let mut is_found = [0_u64; MAX_DEFINITIONS.div_ceil(64)];
         for clue in self.clues.find_overlapping_iter(key).map(|it| it.pattern().as_usize()) {
             is_found[clue / 64] |= 1 << (clue % 64);
         }
-        let earliest = |best: Option<usize>, list: &[usize]| {
+        let earliest = |best: Option<u16>, list: &[u16]| {
             let mut earlier = list.iter().take_while(|&&at| best.is_none_or(|best| at < best));
-            earlier.find(|&&at| matches(at)).copied().or(best)
+            earlier.find(|&&at| glob::matches(self.globs.get(at.into()), key)).copied().or(best)
         };
         let mut best = None;
-        for (lists, mut bits) in self.globs.chunks(64).zip(is_found) {
+        for (word, mut bits) in is_found.into_iter().enumerate() {
             while bits != 0 {
-                best = earliest(best, &lists[bits.trailing_zeros() as usize]);
+                best = earliest(best, self.by_clue.get(64 * word + bits.trailing_zeros() as usize));
                 bits &= bits - 1;
             }
         }
-        earliest(best, &self.clueless)
+        earliest(best, &self.clueless).map(usize::from)
     }
 }
 
@@ -81,7 +109,7 @@ mod tests {
             for _ in 0..200 {
                 let key = text(&["a", "b", ":weekly:board:", "*", "\\"], 6);
                 let matches = |at: usize| glob::matches(&globs[at], &key);
-                assert_eq!(shortlist.first(&key, matches), (0..30).find(|&at| matches(at)));
+                assert_eq!(shortlist.first(&key), (0..30).find(|&at| matches(at)));
             }
         }
     }

@@ -29,6 +29,10 @@ fn json(reply: &Value) -> String {
         Value::Double(score) => score.to_string(),
         Value::BulkString(text) => format!("\"{}\"", text.escape_ascii()),
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(json)).join(",")),
+        Value::Map(pairs) => {
+            let pairs = pairs.iter().map(|(name, value)| format!("{}:{}", json(name), json(value)));
+            format!("{{{}}}", Vec::from_iter(pairs).join(","))
+        }
         other => panic!("an example got {other:?}"),
     }
 }

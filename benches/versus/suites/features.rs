@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::game;
 use super::jobs::{JOBS, Job, Way, load_scripts};
 use crate::data::load;
 use crate::drive::{ROUNDS, medians};
@@ -17,7 +18,7 @@ pub fn run(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
     let mut best = Table::new("Features", Kind::Cost, lineup.names(), about);
     let about = "Every way that was tried. The client's share of the work is not counted.";
     let mut ways = Table::new("Ways on the peers", Kind::Plain, lineup.names().split_off(1), about);
-    for job in JOBS.iter().filter(|job| options.wants_row(job.name)) {
+    for job in JOBS.iter().chain(&game::JOBS).filter(|job| options.wants_row(job.name)) {
         eprintln!("        {}", job.name);
         let figures = time_job(lineup, job, options.scale).context(job.name)?;
         let peers = figures[1..].chunks(job.theirs.len());
@@ -34,6 +35,8 @@ pub fn run(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
 fn time_job(lineup: &Lineup, job: &Job, scale: Scale) -> Result<Vec<f64>> {
     let mut servers = lineup.start(Setup::PINNED)?;
     load(&mut servers, (job.data)(scale).chain(load_scripts()))?;
+    load(&mut servers[..1], (job.own_data)(scale))?;
+    load(&mut servers[1..], (job.their_data)(scale))?;
     let (ours, peers) = servers.split_first_mut().expect("zsetd is in the lineup");
     let mut rng = Rng::with_seed(4);
     let mut pick_users =

@@ -11,10 +11,15 @@ use crate::wire::{Batch, Connection, Words, command};
 /// Answers the job for each of those users, who share every round trip.
 pub type Way = fn(&mut Connection, &[usize]) -> Result<Vec<Words>>;
 
+pub type Commands = Box<dyn Iterator<Item = Batch>>;
+
 #[derive(Clone, Copy)]
 pub struct Job {
     pub name: &'static str,
-    pub data: fn(Scale) -> Box<dyn Iterator<Item = Batch>>,
+    /// For every server, and then for zsetd alone and for the peers alone.
+    pub data: fn(Scale) -> Commands,
+    pub own_data: fn(Scale) -> Commands,
+    pub their_data: fn(Scale) -> Commands,
     /// How many users there are to ask about.
     pub users: usize,
     /// In each round.
@@ -25,9 +30,15 @@ pub struct Job {
     pub theirs: &'static [(&'static str, Way)],
 }
 
+impl Job {
+    pub const NO_DATA: fn(Scale) -> Commands = |_| Box::new(std::iter::empty());
+}
+
 const AROUND: Job = Job {
     name: "standings around a player",
     data: |scale| Data::Board(BOARD).scaled(scale).commands(),
+    own_data: Job::NO_DATA,
+    their_data: Job::NO_DATA,
     users: BOARD.size,
     calls: 8_000,
     depth: 32,
@@ -54,6 +65,7 @@ pub const JOBS: [Job; 6] = [
             ("pipeline, ranked by the client", among_by_scores),
             ("script", among_by_script),
         ],
+        ..AROUND
     },
     Job {
         name: "top ten of seven daily boards",
@@ -66,6 +78,7 @@ pub const JOBS: [Job; 6] = [
             each(client, users, top)
         },
         theirs: &[("pipeline", week_by_pipeline), ("script", week_by_script)],
+        ..AROUND
     },
     Job {
         name: "friend suggestions from 100 x 100",
@@ -79,6 +92,7 @@ pub const JOBS: [Job; 6] = [
             ("pipeline, counted by the client", suggest_by_reading),
             ("script", suggest_by_script),
         ],
+        ..AROUND
     },
     Job {
         name: "sum of 1M scores",
@@ -102,7 +116,7 @@ const SUM: &str = "local sum = 0
 
 const USERS: usize = 5_000;
 
-fn player(user: usize) -> String {
+pub fn player(user: usize) -> String {
     Names::Players.of(user)
 }
 
@@ -114,7 +128,7 @@ fn week() -> Vec<String> {
     (0..7).map(|day| format!("day:{day}")).collect()
 }
 
-fn board_and_friends(scale: Scale) -> Box<dyn Iterator<Item = Batch>> {
+fn board_and_friends(scale: Scale) -> Commands {
     let (mut rng, players) = (Rng::with_seed(2), scale.of(BOARD.size));
     let sets = (0..scale.of(USERS)).map(move |user| {
         let names = sample(&mut rng, 0..players, 200).into_iter().map(player).collect_vec();
@@ -124,14 +138,14 @@ fn board_and_friends(scale: Scale) -> Box<dyn Iterator<Item = Batch>> {
 }
 
 /// Plain sets, whose union counts on every peer. A small scale still leaves strangers to suggest.
-fn follow_graph(scale: Scale) -> Box<dyn Iterator<Item = Batch>> {
+fn follow_graph(scale: Scale) -> Commands {
     let (mut rng, users) = (Rng::with_seed(3), scale.of(USERS).max(500));
     let follow = move |user| command!("SADD", friends(user), sample(&mut rng, 0..users, 100));
     Box::new((0..users).map(follow))
 }
 
 /// One round trip, with one command for each item.
-fn each<T>(
+pub fn each<T>(
     client: &mut Connection,
     items: impl IntoIterator<Item = T>,
     command: impl FnMut(T) -> Batch,
@@ -153,7 +167,7 @@ fn through_scratch<T>(
 }
 
 /// Calls a script by its digest. `load_scripts` has loaded it.
-fn script(source: &str, keys: Vec<String>, arguments: Vec<String>) -> Batch {
+pub fn script(source: &str, keys: Vec<String>, arguments: Vec<String>) -> Batch {
     command!("EVALSHA", redis::Script::new(source).get_hash(), keys.len(), keys, arguments)
 }
 
@@ -163,7 +177,7 @@ pub fn load_scripts() -> impl Iterator<Item = Batch> {
 }
 
 /// Puts a place before each member and its score, as ZSTANDINGS does.
-fn with_places(skipped: usize, pairs: &[String]) -> Words {
+pub fn with_places(skipped: usize, pairs: &[String]) -> Words {
     let row = |(place, pair): (usize, &[String])| [&[place.to_string()], pair].concat();
     (skipped + 1..).zip(pairs.chunks(2)).flat_map(row).collect()
 }

@@ -5,10 +5,12 @@ mod clients;
 mod connections;
 mod features;
 mod files;
+mod game;
 mod jobs;
 mod large;
 mod memory;
 mod pauses;
+mod periods;
 mod queues;
 mod replica;
 mod speed;
@@ -21,7 +23,7 @@ use crate::server::Lineup;
 
 type Suite = fn(&Lineup, &Options) -> Result<Vec<Table>>;
 
-pub const SUITES: [(&str, Suite); 12] = [
+pub const SUITES: [(&str, Suite); 13] = [
     ("speed", speed::in_memory),
     ("durable", speed::durable),
     ("replica", replica::run),
@@ -33,5 +35,6 @@ pub const SUITES: [(&str, Suite); 12] = [
     ("pauses", pauses::run),
     ("features", features::run),
     ("boards", boards::run),
+    ("periods", periods::run),
     ("clients", clients::run),
 ];

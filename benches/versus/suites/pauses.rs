@@ -49,9 +49,9 @@ const EVENTS: [(&str, Setup, Data, Event); 9] = [
 ];
 
 /// In milliseconds.
-struct Pause {
-    longest_wait: f64,
-    longest_step: Option<f64>,
+pub struct Pause {
+    pub longest_wait: f64,
+    pub longest_step: Option<f64>,
 }
 
 pub fn run(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
@@ -82,7 +82,7 @@ fn grow_and_delete(server: &mut Server, scale: Scale, add: fn(usize) -> Batch) -
 }
 
 /// Probes during the action, and for a second more to catch work that was put off.
-fn watch(
+pub fn watch(
     server: &mut Server,
     scale: Scale,
     action: impl FnOnce(&mut Server) -> Result<()>,

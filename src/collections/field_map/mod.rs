@@ -7,10 +7,11 @@ mod tests;
 
 use fastrand::Rng;
 use hashed::{Hashed, Item};
-use packed::Packed;
+use packed::{Packed, pairs_in};
 use triomphe::Arc;
 
 use super::ByteString;
+use crate::short;
 
 /// A field and its value.
 pub type Pair<'a> = (&'a [u8], &'a [u8]);
@@ -23,6 +24,35 @@ pub struct FieldMap(Form);
 enum Form {
     Packed(Packed),
     Hashed(Arc<Hashed>),
+}
+
+/// A map to look fields up in, which may still lie in the bytes that [`FieldMap::packed`] gave.
+#[derive(Clone, Copy)]
+pub enum Fields<'a> {
+    Packed(&'a [u8]),
+    Hashed(&'a Hashed),
+}
+
+impl<'a> Fields<'a> {
+    pub const NONE: Self = Self::Packed(&[]);
+
+    #[inline]
+    pub fn get(self, field: &[u8]) -> Option<&'a [u8]> {
+        match self {
+            Self::Packed(bytes) => {
+                pairs_in(bytes).find(|pair| short::equal(pair.0, field)).map(|pair| pair.1)
+            }
+            Self::Hashed(hashed) => hashed.get(field),
+        }
+    }
+
+    /// The field and its value as strings that outlive the map. Long ones are not copied.
+    pub fn share(self, field: &[u8]) -> Option<(ByteString, ByteString)> {
+        match self {
+            Self::Packed(_) => Some((ByteString::new(field), ByteString::new(self.get(field)?))),
+            Self::Hashed(hashed) => hashed.share(field),
+        }
+    }
 }
 
 impl Default for FieldMap {
@@ -76,19 +106,16 @@ impl FieldMap {
         }
     }
 
-    pub fn get(&self, field: &[u8]) -> Option<&[u8]> {
+    #[inline]
+    pub fn fields(&self) -> Fields<'_> {
         match &self.0 {
-            Form::Packed(packed) => packed.iter().find(|pair| pair.0 == field).map(|pair| pair.1),
-            Form::Hashed(hashed) => hashed.get(field),
+            Form::Packed(packed) => Fields::Packed(packed.pairs()),
+            Form::Hashed(hashed) => Fields::Hashed(hashed),
         }
     }
 
-    /// The field and its value as strings that outlive the map. Long ones are not copied.
-    pub fn share(&self, field: &[u8]) -> Option<(ByteString, ByteString)> {
-        match &self.0 {
-            Form::Packed(_) => Some((ByteString::new(field), ByteString::new(self.get(field)?))),
-            Form::Hashed(hashed) => hashed.share(field),
-        }
+    pub fn get(&self, field: &[u8]) -> Option<&[u8]> {
+        self.fields().get(field)
     }
 
     /// Returns whether the field is new.

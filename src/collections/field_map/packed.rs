@@ -28,6 +28,17 @@ fn packed_size((field, value): Pair) -> usize {
     LENGTHS_SIZE + field.len() + value.len()
 }
 
+#[inline]
+pub fn pairs_in(mut rest: &[u8]) -> impl Iterator<Item = Pair<'_>> {
+    iter::from_fn(move || {
+        let (&[field_len, value_len], bytes) = rest.split_first_chunk()?;
+        let (field, bytes) = bytes.split_at(field_len.into());
+        let (value, bytes) = bytes.split_at(value_len.into());
+        rest = bytes;
+        Some((field, value))
+    })
+}
+
 impl Packed {
     /// From what [`Self::pairs`] gave.
     #[inline]
@@ -55,14 +66,7 @@ impl Packed {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Pair<'_>> {
-        let mut rest = self.pairs();
-        iter::from_fn(move || {
-            let (&[field_len, value_len], bytes) = rest.split_first_chunk()?;
-            let (field, bytes) = bytes.split_at(field_len.into());
-            let (value, bytes) = bytes.split_at(value_len.into());
-            rest = bytes;
-            Some((field, value))
-        })
+        pairs_in(self.pairs())
     }
 
     /// Where the field's pair lies in the buffer.

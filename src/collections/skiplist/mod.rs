@@ -23,7 +23,7 @@ use express::Express;
 use index::MemberIndex;
 pub use lane::BlockId;
 use lane::Lane;
-pub use scout::{Errand, Scouts};
+pub use scout::{Errand, FieldWrite, Scouts};
 use tally::Tally;
 
 use super::block::{Block, View};

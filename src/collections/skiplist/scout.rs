@@ -3,12 +3,14 @@
 //! Each step of a search needs the memory that the step before has found. So a search asks for that
 //! memory, and takes its next step only after a few other searches have taken theirs.
 
+use std::cell::OnceCell;
+
 use super::lane::Node;
 use super::{BlockId, SkipList};
 use crate::collections::block::Block;
 use crate::collections::cut::Cut;
 use crate::collections::memory::prefetch_all;
-use crate::collections::{Entry, Hash, Probe, Score, Ties};
+use crate::collections::{Entry, Exact, Hash, Probe, Score, ScoreBuffer, Ties};
 
 /// How many other searches take a step between two steps of one.
 const LAG: usize = 6;
@@ -21,7 +23,28 @@ pub enum Errand<'a> {
     Remove(Hash),
     Set(Probe<'a>, f64, Ties),
     Increase(Probe<'a>, f64, Ties),
+    /// Either of those two, where later fields say which block of a long tie it goes to.
+    Fields(Probe<'a>, &'a FieldWrite, Ties),
     CountBelow(f64),
+}
+
+pub struct FieldWrite {
+    given: Exact,
+    is_increase: bool,
+    outcome: OnceCell<ScoreBuffer>,
+}
+
+impl FieldWrite {
+    pub fn new(given: Exact, is_increase: bool) -> Self {
+        Self { given, is_increase, outcome: OnceCell::new() }
+    }
+
+    #[inline(never)]
+    fn outcome<'s>(&self, old: impl FnOnce() -> Option<Score<'s>>) -> Score<'_> {
+        let sum = || self.given.plus(&Exact::of(old()?).ok()?);
+        let outcome = || self.is_increase.then(sum).flatten().unwrap_or(self.given).encode();
+        self.outcome.get_or_init(outcome).score()
+    }
 }
 
 /// A search by member.
@@ -64,7 +87,9 @@ impl<'a> Scouts<'a> {
                 return self.descend(list, Cut::beside(score.into(), false));
             }
             Errand::Score(hash) | Errand::Rank(hash) | Errand::Remove(hash) => hash,
-            Errand::Set(probe, ..) | Errand::Increase(probe, ..) => probe.hash(),
+            Errand::Set(probe, ..) | Errand::Increase(probe, ..) | Errand::Fields(probe, ..) => {
+                probe.hash()
+            }
         };
         list.index.0.prefetch(hash);
         self.lookups.push(Lookup { list, hash, errand, node: None });
@@ -150,11 +175,17 @@ impl<'a> Lookup<'a> {
                 self.list.express[0][above.block].block.prefetch_counts(above.slot as usize);
             }
         }
-        let (Errand::Set(probe, score, ties) | Errand::Increase(probe, score, ties)) = self.errand
-        else {
-            return None;
+        let (probe, score, ties) = match self.errand {
+            Errand::Set(probe, score, ties) | Errand::Increase(probe, score, ties) => {
+                (probe, (old_score + score).into(), ties)
+            }
+            Errand::Fields(probe, write, ties) => {
+                let view = self.node.map(|node| node.block.view());
+                (probe, write.outcome(|| Some(view?.score(view?.find(&probe)?))), ties)
+            }
+            _ => return None,
         };
-        Some(ties.cut_for(Entry { score: (old_score + score).into(), member: probe.member() }))
+        Some(ties.cut_for(Entry { score, member: probe.member() }))
     }
 }
 

@@ -37,7 +37,7 @@ impl Parts {
         if reply.has_room_for(self.len(pair)) {
             self.of(pair).for_each(|part| reply.bulk(part));
         } else {
-            let shared = hash.share(pair.0).expect("the pair is from this hash");
+            let shared = hash.fields().share(pair.0).expect("the pair is from this hash");
             self.of(shared).for_each(|part| write_string(reply, &part));
         }
     }

@@ -1,14 +1,15 @@
 //! Reading fields by name.
 
-use crate::collections::FieldMap;
+use crate::collections::{FieldMap, Fields};
 use crate::command::strings::StringList;
 use crate::command::{Arg, Args, Context, Result};
 use crate::resp::Reply;
 
 /// Writes what a command tells about each of some fields.
-type Answer = fn(&mut Reply, &FieldMap, &[Arg]);
+type Answer = fn(&mut Reply, Fields, &[Arg]);
 
-pub fn value(reply: &mut Reply, hash: &FieldMap, fields: &[Arg]) {
+#[inline]
+pub fn value(reply: &mut Reply, hash: Fields, fields: &[Arg]) {
     let mut list = StringList::new(reply);
     for field in fields {
         list.push(hash.get(field), || hash.share(field).unwrap_or_default().1);
@@ -16,11 +17,11 @@ pub fn value(reply: &mut Reply, hash: &FieldMap, fields: &[Arg]) {
     list.finish();
 }
 
-pub fn presence(reply: &mut Reply, hash: &FieldMap, fields: &[Arg]) {
+pub fn presence(reply: &mut Reply, hash: Fields, fields: &[Arg]) {
     fields.iter().for_each(|field| reply.count(hash.get(field).is_some().into()));
 }
 
-pub fn size(reply: &mut Reply, hash: &FieldMap, fields: &[Arg]) {
+pub fn size(reply: &mut Reply, hash: Fields, fields: &[Arg]) {
     fields.iter().for_each(|field| reply.count(hash.get(field).map_or(0, <[u8]>::len)));
 }
 
@@ -41,7 +42,7 @@ impl<'a> Get<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        let hash = keyspace.read::<FieldMap>(self.key)?;
+        let hash = keyspace.fields(self.key)?;
         if self.as_list {
             reply.array(self.fields.len());
         }

@@ -1,8 +1,8 @@
 //! Loading what a batch of commands will read, so that their cache misses overlap. It only guesses:
 //! a wrong guess costs time and changes nothing.
 
-use crate::collections::{Errand, Hash, Probe, Scouts, SortedSet};
-use crate::command::{Arg, Submit, Visit};
+use crate::collections::{Errand, Exact, FieldWrite, Hash, Probe, Scouts, SortedSet, Ties};
+use crate::command::{Amount, Arg, Submit, Visit};
 use crate::engine::registry::Call;
 use crate::keyspace::{Board, Boards, Keyspace, Rule};
 use crate::resp::number::{parse_bound, parse_double};
@@ -30,9 +30,13 @@ pub fn look_ahead<'a>(
         }
         hashes.into_iter().for_each(|key| records.prefetch_record(key));
     }
+    let mut field_writes = Vec::new();
+    if keyspace.boards().has_exact() {
+        field_writes = keyed.clone().map(|call| field_write(keyspace.boards(), call)).collect();
+    }
     let (mut scouts, mut latest) = (Scouts::default(), None::<(Arg, Option<&SortedSet>)>);
     let mut destinations = None;
-    for call @ Call { entry, words } in keyed {
+    for (at, call @ Call { entry, words }) in keyed.enumerate() {
         let Some(visit) = entry.spec.keys.visit else { continue };
         if let Visit::Submit = visit {
             scout_submission(keyspace, database, call, &mut destinations, &mut scouts);
@@ -48,6 +52,10 @@ pub fn look_ahead<'a>(
         latest = Some((words[1], set));
         match set {
             Some(set) if set.is_compact() => set.prefetch_if_compact(),
+            Some(set) if let Some(Some((write, ties))) = field_writes.get(at) => {
+                let member = Probe::new(words[words.len() - 1]);
+                set.scout(&mut scouts, Errand::Fields(member, write, *ties));
+            }
             Some(set) => errands(
                 visit,
                 words,
@@ -81,6 +89,16 @@ fn errands<'a>(visit: Visit, words: &[Arg<'a>], boards: &Boards, mut send: impl 
         }
     };
     send(errand);
+}
+
+/// For ZADD or ZINCRBY, on a board with several fields.
+#[inline(never)]
+fn field_write(boards: &Boards, Call { entry, words }: Call) -> Option<(FieldWrite, Ties)> {
+    let visit = entry.spec.keys.visit.filter(|it| matches!(it, Visit::Set | Visit::Increase))?;
+    let score = Some(words[words.len() - 2]).filter(|score| score.contains(&b'#'))?;
+    let board = boards.of(words[1]).filter(|board| board.kind.fields() > 1)?;
+    let given = Exact::read(score, board.kind).ok()?;
+    Some((FieldWrite::new(given, matches!(visit, Visit::Increase)), Board::ties(Some(board))))
 }
 
 /// The sets that the submissions to a key go to.

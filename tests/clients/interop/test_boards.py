@@ -3,6 +3,7 @@
 import pytest
 
 from links import catch_up, joined
+from servers import wait_until
 
 YEAR_2100 = 4_102_444_800_000
 # They load a small set into a listpack, and a large one into a skiplist.
@@ -91,3 +92,24 @@ def test_they_see_the_first_field_of_an_exact_score_as_its_nearest_double(start,
     assert replica.client.info("stats").get("unexpected_error_replies", 0) == 0
     zsetd.client.save()
     assert start(peer, folder).contents() == wanted
+
+
+def test_they_see_periods_and_windows_as_plain_sorted_sets(start, peer, folder):
+    zsetd, replica = joined(start("zsetd", folder), start(peer))
+    call = zsetd.client.execute_command
+    call(*"ZBOARD DEFINE g HIGH THEN LOW EVERY MONTH KEEP 1 ROLLING 3600 1".split())
+    seconds, micros = zsetd.client.time()
+    nearly_out = (seconds - 3599) * 1000 + micros // 1000
+    for member in ["ann", "bob"]:
+        call("ZSUBMIT", "g", member, "5#1", "AT", nearly_out, "ONCE", member)
+    for member in ["ann", "cheat"]:
+        call("ZSUBMIT", "g", member, "2#1")
+    call("ZWITHDRAW", "g", "cheat")
+    call(*"ZBOARD DEFINE g HIGH THEN LOW EVERY MONTH KEEP 2 ROLLING 3600 1".split())
+    wait_until(lambda: zsetd.client.zrange("g@rolling", 0, -1, withscores=True) == [(b"ann", 2)])
+    catch_up(replica, zsetd)
+    assert len(replica.contents()) >= 4
+    assert replica.contents() == zsetd.contents()
+    assert replica.client.info("stats").get("unexpected_error_replies", 0) == 0
+    zsetd.client.save()
+    assert start(peer, folder).contents() == zsetd.contents()

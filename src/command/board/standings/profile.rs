@@ -1,12 +1,12 @@
 //! PROFILE: fields of each member's own hash, beside its row.
 
 use super::table::{Standing, Table};
-use crate::collections::{FieldMap, Hash, Member, Scouts};
+use crate::collections::{Fields, Hash, Member, Scouts};
 use crate::command::hash::write_fields;
 use crate::command::{Arg, Args, Context, Error, Result};
-use crate::keyspace::Collection;
 use crate::slot::tag_of;
 
+pub const MAX_PROFILES: usize = 8;
 const MAX_PATTERN_LEN: usize = 1024;
 /// A reply with profiles is made in one step, and a request may name a row or a field many times.
 const MAX_VALUES: usize = 100_000;
@@ -33,11 +33,11 @@ impl<'a> Profile<'a> {
         tag_of(self.around[0]) == Some(tag_of(key).unwrap_or(key))
     }
 
-    fn key_of<'k>(&self, member: Member, key: &'k mut Vec<u8>) -> &'k [u8] {
-        self.around[0].clone_into(key);
-        member.with_bytes(|name| key.extend_from_slice(name));
-        key.extend_from_slice(self.around[1]);
-        key
+    #[inline]
+    fn append_key(&self, member: Member, keys: &mut Vec<u8>) {
+        keys.extend_from_slice(self.around[0]);
+        member.append_to(keys);
+        keys.extend_from_slice(self.around[1]);
     }
 }
 
@@ -53,13 +53,21 @@ pub fn write_rows(
     profiles: &[Profile],
     rows: &[Option<Standing>],
 ) -> Result {
-    let (until, mut key) = (reply.len() + (MAX_REPLY_MIB << 20), Vec::with_capacity(64));
+    let until = reply.len() + (MAX_REPLY_MIB << 20);
     let fields = profiles.iter().map(|profile| profile.fields.len()).sum();
+    // The keys of a group, end to end.
+    let (mut text, mut ends) = (Vec::with_capacity(1024), Vec::with_capacity(Scouts::GROUP + 1));
     for group in rows.chunks(Scouts::GROUP) {
-        for profile in profiles {
-            let members = group.iter().flatten().map(|standing| standing.entry.member);
-            keyspace.prefetch(members.map(|member| Hash::of(profile.key_of(member, &mut key))));
+        text.clear();
+        ends.splice(.., [0]);
+        for standing in group.iter().flatten() {
+            for profile in profiles {
+                profile.append_key(standing.entry.member, &mut text);
+                ends.push(text.len());
+            }
         }
+        let mut keys = ends.windows(2).map(|ends| &text[ends[0]..ends[1]]);
+        keyspace.prefetch(keys.clone().map(Hash::of));
         for &standing in group {
             let Some(standing) = standing else {
                 reply.null_array();
@@ -67,13 +75,8 @@ pub fn write_rows(
             };
             table.write(reply, standing, 4);
             reply.array(fields);
-            for profile in profiles {
-                let key = profile.key_of(standing.entry.member, &mut key);
-                write_fields(
-                    reply,
-                    keyspace.read(key).unwrap_or(FieldMap::empty()),
-                    profile.fields,
-                );
+            for (profile, key) in profiles.iter().zip(&mut keys) {
+                write_fields(reply, keyspace.fields(key).unwrap_or(Fields::NONE), profile.fields);
                 keyspace.note_read(key);
                 if reply.len() > until {
                     return Err(Error::ProfilesTooLarge(MAX_REPLY_MIB));

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::profile::Profile;
+use super::profile::{MAX_PROFILES, Profile};
 use super::table::Places;
 use crate::collections::Direction;
 use crate::command::board::counted_members;
@@ -102,6 +102,9 @@ impl<'a> Query<'a> {
             } else if page.replace(Page::parse(&mut args)?).is_some() {
                 return Err(Error::SeveralWindows);
             }
+        }
+        if query.profiles.len() > MAX_PROFILES {
+            return Err(Error::TooManyProfiles(MAX_PROFILES));
         }
         // So that the next page is the same request, and a cursor.
         query.page = match (page, cursor) {

@@ -12,9 +12,9 @@ class SendCommandTest extends TestServer {
   @Test
   void sendsStandingsByName() {
     try (Jedis jedis = pool.getResource()) {
-      jedis.zadd("weekly:12", 150, "ann");
-      jedis.zadd("weekly:12", 120, "bob");
-      var rows = (List<?>) jedis.sendCommand(() -> SafeEncoder.encode("ZSTANDINGS"), "weekly:12");
+      jedis.zadd("likes", 150, "ann");
+      jedis.zadd("likes", 120, "bob");
+      var rows = (List<?>) jedis.sendCommand(() -> SafeEncoder.encode("ZSTANDINGS"), "likes");
       var first = (List<?>) rows.get(0);
       assertEquals("ann", SafeEncoder.encode((byte[]) first.get(1)));
     }
