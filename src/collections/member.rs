@@ -79,16 +79,6 @@ impl<'a> Member<'a> {
         }
     }
 
-    #[inline]
-    pub fn append_to(self, bytes: &mut Vec<u8>) {
-        match self {
-            Self::Text { head, tail } => {
-                [head, tail].iter().for_each(|it| bytes.extend_from_slice(it))
-            }
-            _ => self.with_bytes(|whole| bytes.extend_from_slice(whole)),
-        }
-    }
-
     pub fn to_vec(self) -> Vec<u8> {
         self.with_bytes(<[u8]>::to_vec)
     }

@@ -11,6 +11,7 @@ mod draft;
 mod event;
 mod expiry;
 mod feed;
+mod hashes;
 mod history;
 mod last_use;
 mod ledger;
@@ -42,6 +43,7 @@ pub use draft::Draft;
 pub use event::{Classes, Event};
 pub use expiry::Expiry;
 pub use feed::{Change, Feed, FullKey, Interest, Reason};
+pub use hashes::read_hashes;
 pub use last_use::{LastUse, Wear};
 pub use ledger::{Ledger, Tally};
 pub use record::{Record, Whole};
@@ -52,7 +54,7 @@ pub use series::{MAX_LEAD, Series};
 pub use timed::{Timed, Timers};
 pub use value::{Collection, Editable, Value, WrongType};
 
-use crate::collections::{Fields, Hash, Place, SortedSet};
+use crate::collections::{Fields, Place, SortedSet};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
@@ -243,13 +245,6 @@ impl Keyspace {
     /// The key's record as it is stored, even if it has expired.
     pub fn peek(&self, key: &[u8]) -> Option<Record<'_>> {
         self.database().records().get(key)
-    }
-
-    /// Starts loading the records of some keys, so that the waits for them overlap.
-    pub fn prefetch(&self, keys: impl Iterator<Item = Hash>) {
-        let records = self.database().records();
-        let keys: Vec<_> = keys.inspect(|&key| records.prefetch_slot(key)).collect();
-        keys.into_iter().for_each(|key| records.prefetch_record(key));
     }
 
     /// For a key that the running command has read although no argument names it.

@@ -90,6 +90,27 @@ impl Records {
         self.index.find_map(key, |_, &at| Some(at)).inspect(|&at| self.shelves.prefetch(at));
     }
 
+    /// Finds several keys, so that the waits for their memory overlap.
+    #[inline]
+    pub(super) fn find_each<'a>(
+        &'a self,
+        keys: impl Iterator<Item = &'a [u8]> + Clone,
+    ) -> impl Iterator<Item = Option<(Place, Record<'a>)>> {
+        let hashes: Vec<_> = keys.clone().map(Hash::of).collect();
+        hashes.iter().for_each(|&hash| self.index.prefetch(hash));
+        let guess =
+            |hash| self.index.find_map(hash, |place, &address| Some(Spot { place, address }));
+        let guesses: Vec<_> = hashes.into_iter().map(guess).collect();
+        guesses.iter().flatten().for_each(|spot| self.shelves.prefetch(spot.address));
+        keys.zip(guesses).map(
+            #[inline(always)]
+            |(key, guess)| match guess.map(|spot| (spot.place, self.at_spot(spot)))? {
+                (place, record) if short::equal(record.key(), key) => Some((place, record)),
+                _ => self.search(key).map(|spot| (spot.place, self.at_spot(spot))),
+            },
+        )
+    }
+
     #[inline(always)]
     pub(super) fn at(&self, place: Place) -> Record<'_> {
         self.shelves.get(*self.index.get(place))

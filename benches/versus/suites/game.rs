@@ -36,7 +36,7 @@ const SUBMIT: Job = Job {
 };
 
 const SCREEN: Job = Job {
-    name: "screen of 20 rows with profiles",
+    name: "screen of the top 20 with profiles",
     data: |scale| {
         let profile = |user| {
             let (name, avatar) = (format!("Player {user}"), format!("/a/{user}.png"));
@@ -49,15 +49,21 @@ const SCREEN: Job = Job {
     own_data: |_| Box::new([command!("ZBOARD", "DEFINE", "game", "HIGH")].into_iter()),
     their_data: Job::NO_DATA,
     calls: 8_000,
-    ours: screen,
-    theirs: &[("pipeline", screen_by_pipeline), ("script", screen_by_script)],
+    ours: screen::<false>,
+    theirs: &[("pipeline", screen_by_pipeline::<false>), ("script", screen_by_script::<false>)],
     ..SUBMIT
 };
 
-pub const JOBS: [Job; 5] = [
+pub const JOBS: [Job; 6] = [
     SUBMIT,
     Job { name: "submission, unpipelined", calls: 4_000, depth: 1, ..SUBMIT },
     SCREEN,
+    Job {
+        name: "screen of any 20 with profiles",
+        ours: screen::<true>,
+        theirs: &[("pipeline", screen_by_pipeline::<true>), ("script", screen_by_script::<true>)],
+        ..SCREEN
+    },
     Job { name: "screen, unpipelined", calls: 2_000, depth: 1, ..SCREEN },
     Job {
         name: "top ten of the last 24 hours",
@@ -162,11 +168,24 @@ fn profile_key(name: &str) -> String {
     format!("user:{name}")
 }
 
+/// The first row of a user's screen.
+fn offset(is_any: bool, user: usize) -> usize {
+    if is_any { user / 2 } else { 0 }
+}
+
 /// The rows, the viewer's row and the total, without the map's names and the cursor.
-fn screen(client: &mut Connection, users: &[usize]) -> Result<Vec<Words>> {
+fn screen<const IS_ANY: bool>(client: &mut Connection, users: &[usize]) -> Result<Vec<Words>> {
     let mut screens = each(client, users, |&user| {
         let options = ["COUNT", "20", "PROFILE", "user:*", "2", "name", "avatar"];
-        command!("ZSTANDINGS", "game", "SCREEN", player(user), &options)
+        command!(
+            "ZSTANDINGS",
+            "game",
+            "SCREEN",
+            player(user),
+            "FROM",
+            offset(IS_ANY, user),
+            &options
+        )
     })?;
     for words in &mut screens {
         words.pop();
@@ -175,15 +194,23 @@ fn screen(client: &mut Connection, users: &[usize]) -> Result<Vec<Words>> {
     Ok(screens)
 }
 
-fn screen_by_pipeline(client: &mut Connection, users: &[usize]) -> Result<Vec<Words>> {
+fn screen_by_pipeline<const IS_ANY: bool>(
+    client: &mut Connection,
+    users: &[usize],
+) -> Result<Vec<Words>> {
     let first_trip = users.iter().flat_map(|&user| {
         let rank = command!("ZREVRANK", "game", player(user), "WITHSCORE");
-        [command!("ZREVRANGE", "game", 0, 19, "WITHSCORES"), rank, command!("ZCARD", "game")]
+        let first = offset(IS_ANY, user);
+        [
+            command!("ZREVRANGE", "game", first, first + 19, "WITHSCORES"),
+            rank,
+            command!("ZCARD", "game"),
+        ]
     });
     let replies = client.ask(&first_trip.collect())?;
     let rows_of = |(&user, replies): (_, &[Words])| -> Result<Words> {
         let own = with_places(replies[1][0].parse()?, &[player(user), replies[1][1].clone()]);
-        Ok([with_places(0, &replies[0]), own].concat())
+        Ok([with_places(offset(IS_ANY, user), &replies[0]), own].concat())
     };
     let screens: Vec<Words> = izip!(users, replies.chunks(3)).map(rows_of).try_collect()?;
     let read = |row: &[String]| command!("HMGET", profile_key(&row[1]), "name", "avatar");
@@ -200,13 +227,23 @@ const SCREEN_SCRIPT: &str = "
     local function row(place, name, score)
         return {place, name, score, redis.call('HMGET', 'user:' .. name, 'name', 'avatar')}
     end
-    local top, rows = redis.call('ZREVRANGE', KEYS[1], 0, 19, 'WITHSCORES'), {}
-    for place = 1, #top / 2 do rows[place] = row(place, top[2 * place - 1], top[2 * place]) end
+    local first, rows = tonumber(ARGV[2]), {}
+    local page = redis.call('ZREVRANGE', KEYS[1], first, first + 19, 'WITHSCORES')
+    for at = 1, #page / 2 do rows[at] = row(first + at, page[2 * at - 1], page[2 * at]) end
     local own = redis.call('ZREVRANK', KEYS[1], ARGV[1], 'WITHSCORE')
     return {rows, row(own[1] + 1, ARGV[1], own[2]), redis.call('ZCARD', KEYS[1])}";
 
-fn screen_by_script(client: &mut Connection, users: &[usize]) -> Result<Vec<Words>> {
-    each(client, users, |&user| script(SCREEN_SCRIPT, vec!["game".into()], vec![player(user)]))
+fn screen_by_script<const IS_ANY: bool>(
+    client: &mut Connection,
+    users: &[usize],
+) -> Result<Vec<Words>> {
+    each(client, users, |&user| {
+        script(
+            SCREEN_SCRIPT,
+            vec!["game".into()],
+            vec![player(user), offset(IS_ANY, user).to_string()],
+        )
+    })
 }
 
 fn last_day_by_union(client: &mut Connection, _: &[usize]) -> Result<Vec<Words>> {

@@ -36,7 +36,7 @@ pub enum Fields<'a> {
 impl<'a> Fields<'a> {
     pub const NONE: Self = Self::Packed(&[]);
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, field: &[u8]) -> Option<&'a [u8]> {
         match self {
             Self::Packed(bytes) => {

@@ -8,8 +8,23 @@ use crate::resp::Reply;
 /// Writes what a command tells about each of some fields.
 type Answer = fn(&mut Reply, Fields, &[Arg]);
 
-#[inline]
+#[inline(always)]
 pub fn value(reply: &mut Reply, hash: Fields, fields: &[Arg]) {
+    match (hash, fields.len()) {
+        // These values are short, and so is their list.
+        (Fields::Packed(_), ..=64) => {
+            for field in fields {
+                match hash.get(field) {
+                    Some(value) => reply.bulk_joined(&[], value),
+                    None => reply.null(),
+                }
+            }
+        }
+        _ => long_values(reply, hash, fields),
+    }
+}
+
+fn long_values(reply: &mut Reply, hash: Fields, fields: &[Arg]) {
     let mut list = StringList::new(reply);
     for field in fields {
         list.push(hash.get(field), || hash.share(field).unwrap_or_default().1);

@@ -101,19 +101,27 @@ impl<'a> Standings<'a> {
             context.reply.field("rows");
         }
         context.reply.array(len);
-        match query.page {
-            Page::Members(members) => {
-                self.write_rows(context, table, members.iter().map(|it| table.standing_of(it)))?;
-            }
-            _ if query.profiles.is_empty() => table.stream(context.reply, rows.clone()),
-            _ => {
-                let standings = table.standings(rows.clone()).map(|(_, standing)| Some(standing));
-                self.write_rows(context, table, standings)?;
+        let viewer = query.viewer.map(|viewer| table.standing_of(viewer));
+        match query.profiles.is_empty() {
+            true => self.write_bare(context.reply, table, rows.clone(), viewer),
+            false => {
+                let mut listed = Vec::with_capacity(len + 1);
+                match query.page {
+                    Page::Members(names) => {
+                        listed.extend(names.iter().map(|it| table.standing_of(it)))
+                    }
+                    _ => table.visit(rows.clone(), |_, standing| {
+                        listed.push(Some(standing));
+                        true
+                    }),
+                }
+                listed.extend(viewer);
+                profile::write_rows(context, table, &query.profiles, &listed, viewer.is_some())?;
             }
         }
-        let Some(viewer) = query.viewer else { return Ok(()) };
-        context.reply.field("me");
-        self.write_rows(context, table, [table.standing_of(viewer)].into_iter())?;
+        if viewer.is_none() {
+            return Ok(());
+        }
         context.reply.field("total").count(table.total());
         let next = (positions.end < table.total())
             .then(|| cursor::cursor_at(table, rows.end, board.is_some()));
@@ -121,18 +129,19 @@ impl<'a> Standings<'a> {
         Ok(())
     }
 
-    fn write_rows<'t>(
+    fn write_bare(
         &self,
-        context: &mut Context,
+        reply: &mut Reply,
         table: &Table,
-        rows: impl Iterator<Item = Option<Standing<'t>>>,
-    ) -> Result {
-        if self.0.profiles.is_empty() {
-            rows.for_each(|standing| table.write_optional(context.reply, standing));
-            return Ok(());
+        rows: Range<usize>,
+        viewer: Option<Option<Standing>>,
+    ) {
+        match self.0.page {
+            Page::Members(names) => {
+                names.iter().for_each(|name| table.write_optional(reply, table.standing_of(name)));
+            }
+            _ => table.stream(reply, rows),
         }
-        let mut listed = Vec::with_capacity(rows.size_hint().1.unwrap_or(0).min(1024));
-        listed.extend(rows);
-        profile::write_rows(context, table, &self.0.profiles, &listed)
+        viewer.into_iter().for_each(|standing| table.write_optional(reply.field("me"), standing));
     }
 }

@@ -1,9 +1,11 @@
 //! PROFILE: fields of each member's own hash, beside its row.
 
 use super::table::{Standing, Table};
-use crate::collections::{Fields, Hash, Member, Scouts};
+use crate::collections::{Member, Scouts};
 use crate::command::hash::write_fields;
 use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::read_hashes;
+use crate::short;
 use crate::slot::tag_of;
 
 pub const MAX_PROFILES: usize = 8;
@@ -35,9 +37,17 @@ impl<'a> Profile<'a> {
 
     #[inline]
     fn append_key(&self, member: Member, keys: &mut Vec<u8>) {
-        keys.extend_from_slice(self.around[0]);
-        member.append_to(keys);
-        keys.extend_from_slice(self.around[1]);
+        let [before, after] = self.around;
+        let mut join = |head: &[u8], tail: &[u8]| {
+            let start = keys.len();
+            keys.resize(start + before.len() + head.len() + tail.len() + after.len(), 0);
+            let rest = short::copy(head, short::copy(before, &mut keys[start..]));
+            short::copy(after, short::copy(tail, rest));
+        };
+        match member {
+            Member::Text { head, tail } => join(head, tail),
+            _ => member.with_bytes(|name| join(name, &[])),
+        }
     }
 }
 
@@ -46,14 +56,15 @@ pub fn check_size(profiles: &[Profile], rows: usize) -> Result {
     if values <= MAX_VALUES { Ok(()) } else { Err(Error::TooManyProfileValues(MAX_VALUES)) }
 }
 
-/// Writes the rows, with no header. A key that holds no hash has no fields.
+/// Writes the rows, with no header. With `has_viewer`, the last one is the `me` of a screen.
 pub fn write_rows(
     Context { keyspace, reply, .. }: &mut Context,
     table: &Table,
     profiles: &[Profile],
     rows: &[Option<Standing>],
+    has_viewer: bool,
 ) -> Result {
-    let until = reply.len() + (MAX_REPLY_MIB << 20);
+    let (until, mut left) = (reply.len() + (MAX_REPLY_MIB << 20), rows.len());
     let fields = profiles.iter().map(|profile| profile.fields.len()).sum();
     // The keys of a group, end to end.
     let (mut text, mut ends) = (Vec::with_capacity(1024), Vec::with_capacity(Scouts::GROUP + 1));
@@ -66,21 +77,23 @@ pub fn write_rows(
                 ends.push(text.len());
             }
         }
-        let mut keys = ends.windows(2).map(|ends| &text[ends[0]..ends[1]]);
-        keyspace.prefetch(keys.clone().map(Hash::of));
-        for &standing in group {
+        let mut hashes = read_hashes(keyspace, ends.windows(2).map(|ends| &text[ends[0]..ends[1]]));
+        for standing in group {
+            left -= 1;
+            if has_viewer && left == 0 {
+                reply.field("me");
+            }
             let Some(standing) = standing else {
                 reply.null_array();
                 continue;
             };
-            table.write(reply, standing, 4);
+            table.write(reply, *standing, 4);
             reply.array(fields);
-            for (profile, key) in profiles.iter().zip(&mut keys) {
-                write_fields(reply, keyspace.fields(key).unwrap_or(Fields::NONE), profile.fields);
-                keyspace.note_read(key);
-                if reply.len() > until {
-                    return Err(Error::ProfilesTooLarge(MAX_REPLY_MIB));
-                }
+            for (profile, hash) in profiles.iter().zip(&mut hashes) {
+                write_fields(reply, hash, profile.fields);
+            }
+            if reply.len() > until {
+                return Err(Error::ProfilesTooLarge(MAX_REPLY_MIB));
             }
         }
     }

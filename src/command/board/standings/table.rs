@@ -170,30 +170,36 @@ impl Table {
         self.set.range(self.best_first.ascending_ranks(rows, self.set.len()), self.best_first)
     }
 
-    /// Those that count in these rows, each with its row. Only the first place takes a search.
-    #[inline]
-    pub fn standings(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, Standing<'_>)> {
+    /// Shows `visit` those that count in these rows, each with its row, while it returns true. Only
+    /// the first place takes a search.
+    #[inline(always)]
+    pub fn visit<'t>(
+        &'t self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(usize, Standing<'t>) -> bool,
+    ) {
         let (mut position, mut above) = (self.position_at(rows.start), None::<(usize, Score)>);
-        let mut gaps = &self.gaps[rows.start - position..];
-        rows.clone().zip(self.entries(rows)).filter_map(
-            #[inline(always)]
-            move |(row, entry)| {
-                if gaps.first() == Some(&row) {
-                    gaps = &gaps[1..];
-                    return None;
-                }
-                position += 1;
-                let place = match (self.places, above) {
-                    (Places::Ordinal, _) => position,
-                    (_, None) => self.place(row, entry.score),
-                    (_, Some((place, score))) if score == entry.score => place,
-                    (Places::Shared, Some(_)) => position,
-                    (Places::Dense, Some((place, _))) => place + 1,
-                };
-                above = Some((place, entry.score));
-                Some((row, Standing { place, entry }))
-            },
-        )
+        let (mut gaps, mut next_row) = (&self.gaps[rows.start - position..], rows.start);
+        for entry in self.entries(rows) {
+            let row = next_row;
+            next_row += 1;
+            if gaps.first() == Some(&row) {
+                gaps = &gaps[1..];
+                continue;
+            }
+            position += 1;
+            let place = match (self.places, above) {
+                (Places::Ordinal, _) => position,
+                (_, None) => self.place(row, entry.score),
+                (_, Some((place, score))) if score == entry.score => place,
+                (Places::Shared, Some(_)) => position,
+                (Places::Dense, Some((place, _))) => place + 1,
+            };
+            above = Some((place, entry.score));
+            if !visit(row, Standing { place, entry }) {
+                return;
+            }
+        }
     }
 
     /// Writes a row of `len` items up to its score. An exact one is a string in RESP3 too, so that no
@@ -222,14 +228,12 @@ impl Table {
             self,
             |table| table.set.heap_bytes(),
             move |table, reply, until| {
-                for (row, standing) in table.standings(rows.clone()) {
-                    if reply.len() >= until {
-                        rows.start = row;
-                        return false;
-                    }
-                    table.write(reply, standing, 3);
-                }
-                true
+                let mut has_finished = true;
+                table.visit(rows.clone(), |row, standing| {
+                    (rows.start, has_finished) = (row, reply.len() < until);
+                    has_finished.then(|| table.write(reply, standing, 3)).is_some()
+                });
+                has_finished
             },
         );
     }
