@@ -91,3 +91,25 @@ fn format_2_opens() {
         assert_eq!(client.zrange("queue", 0, -1).unwrap(), ["z", "a"]);
     });
 }
+
+#[test]
+fn format_2_with_exact_scores_and_periods_opens() {
+    open("format-2-periods", |client| {
+        let rows = |client: &mut Connection, key: &str| {
+            let rows: Vec<(u64, String, String)> =
+                ask(client, &format!("ZSTANDINGS {key} COUNT 3"));
+            Vec::from_iter(rows.iter().map(|(_, member, score)| format!("{member} {score}")))
+        };
+        assert_eq!(rows(client, "ids"), ["b 9223372036854775807", "a 9007199254740994", "c -5"]);
+        assert_eq!(rows(client, "game"), ["ann 12#3", "bob 7#1", "cy 7#1"]);
+        assert_eq!(rows(client, "game@month:2026-12"), rows(client, "game"));
+        assert_eq!(client.lrange("jobs", 0, -1).unwrap(), ["b", "c"]);
+        assert_eq!(ask::<Vec<String>>(client, "XCLAIM events g other 0 1-1 JUSTID"), ["1-1"]);
+        assert!(client.zscore("game@zsetd:tokens", "t1").unwrap().is_some());
+        // Only a window that has its submissions adds to them. They count until 2037.
+        if client.zscore("views@rolling", "post").unwrap() == Some(0.75) {
+            ask::<()>(client, "ZSUBMIT views post 1");
+        }
+        assert_eq!(client.zscore("views@rolling", "post"), Ok(Some(1.75)));
+    });
+}

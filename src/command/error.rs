@@ -110,7 +110,7 @@ pub enum Error {
     #[error("Redis may miss members beyond a pole or on longitude 180")]
     EdgeOfMap,
     #[error("ERR syntax error, FROM, AROUND and MEMBERS can't be combined")]
-    SeveralWindows,
+    SeveralPages,
     #[error("ERR syntax error, AFTER and MEMBERS can't be combined")]
     CursorWithMembers,
     #[error("ERR syntax error, {0} may be given only once")]
@@ -119,8 +119,12 @@ pub enum Error {
     UnknownPeriod,
     #[error("ERR AGO should be an integer from 0 to {0}")]
     InvalidAgo(u16),
-    #[error("ERR a rolling window has no earlier periods for AGO")]
-    RollingAgo,
+    #[error("ERR syntax error, AGO needs PERIOD with HOUR, DAY, WEEK or MONTH")]
+    AgoWithoutUnit,
+    #[error(
+        "ERR with client tracking, the prefix and the suffix may have at most {0} bytes together"
+    )]
+    TrackedKeysTooLong(usize),
     #[error("ERR CUTOFF is not a score")]
     InvalidCutoff,
     #[error("ERR the pattern of PROFILE needs a * for the member, and may have at most {0} bytes")]

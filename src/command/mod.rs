@@ -17,12 +17,12 @@ mod list;
 mod members;
 mod memory;
 mod registry;
+mod restatement;
 mod scan;
 mod set;
 mod sort;
 mod sorted_set;
 mod spec;
-mod steps;
 mod stream;
 mod string;
 mod strings;
@@ -31,17 +31,17 @@ pub use args::{Arg, Args};
 pub use blocking::{Timeout, WouldBlock};
 pub use board::Submit;
 use board::window;
-pub use board::window::aging_steps;
+pub use board::window::restate_aging;
 pub use error::{Error, Result, quoted};
 pub use key_spec::{Keys, OptionalKeys, Use, Visit};
 pub use keys::GROUP as KEYS;
 pub use memory::GROUP as SERVER;
 pub use registry::{CATEGORIES, Call, Entry, Registry};
+pub use restatement::{INSTEAD_PREFIX, OWN_PREFIX, Restatement, wrap};
 pub use sort::ANY_COLLECTION;
 pub use sorted_set::{Amount, GROUP as SORTED_SETS};
 pub use spec::{Family, Flags, Group, Spec};
 pub(crate) use spec::{family, spec};
-pub use steps::{INSTEAD_PREFIX, OWN_PREFIX, Steps, wrap};
 pub use stream::GROUP as STREAMS;
 
 use crate::keyspace::Keyspace;
@@ -67,7 +67,7 @@ pub enum Effect {
     /// Another command, or none.
     Instead(Vec<Vec<u8>>),
     Several(Vec<Vec<Vec<u8>>>),
-    Steps(Steps),
+    Restatement(Restatement),
     /// The value that this key ends up with.
     ValueOf(Vec<u8>),
     /// The first fields that members of an exact board end up with, each with the member's place

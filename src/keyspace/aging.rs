@@ -25,25 +25,37 @@ fn recount_due(value: &mut Value, board: Board, now: Millis, effort: &mut usize)
     recounted
 }
 
-/// Works on the window at `spot` if something in it has been due for long enough: at all for the
-/// sweep, and for a reader only once the sweep should have been done.
+/// Who has come across a window.
+#[derive(Clone, Copy)]
+pub(super) enum Visitor {
+    Sweep,
+    /// It helps only once the sweep should have been done, and only once at a given time, so that a
+    /// transaction or a script sees the window stand still.
+    Reader,
+}
+
+/// Does a slice of the work that is due on the window at `spot`.
 pub(super) fn age(
     keyspace: &mut Keyspace,
     spot: Spot,
     key: &[u8],
-    is_for_reader: bool,
+    by: Visitor,
     effort: &mut usize,
 ) {
     let (now, record) = (keyspace.now, keyspace.database().records().at_spot(spot));
     let Some(ledger) = record.whole_value().and_then(Value::ledger) else { return };
-    let Some((board, window)) = keyspace.boards.window_of(key) else { return };
-    if *effort == 0 || ledger.earliest() + if is_for_reader { window.slack() - 1 } else { 0 } >= now
-    {
+    let Some((board, window)) = keyspace.boards().window_of(key) else { return };
+    let is_due = match by {
+        Visitor::Sweep => ledger.earliest() < now,
+        Visitor::Reader => ledger.earliest() <= now - window.slack() && ledger.aged_at != now,
+    };
+    if !is_due || *effort == 0 {
         return;
     }
     let mut recounted = Vec::new();
     let edited = keyspace.database_mut().edit(spot, key, |value| {
         recounted = recount_due(value, board, now, effort);
+        value.edit_ledger(|ledger| ledger.aged_at = now);
         Ok::<_, WrongType>(true)
     });
     keyspace.feed.note_aging(keyspace.selected, key, now, recounted);

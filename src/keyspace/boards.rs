@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use super::calendar::Period;
 use super::series::{KnownPeriods, MAX_KEY_LEN, TOKENS_SUFFIX, WINDOW_SUFFIX, split_suffix};
 use super::shortlist::Shortlist;
-use super::{Board, BoardError, Collection, Definition, Millis, Series, Value, Window};
+use super::{Board, BoardError, Collection, Definition, Ledger, Millis, Series, Value, Window};
 use crate::collections::{ScoreKind, SortedSet};
 use crate::{glob, short};
 
@@ -103,7 +103,7 @@ impl Boards {
     pub fn series<'a>(&'a self, key: &'a [u8]) -> Result<Series<'a>, BoardError> {
         if key.len() > MAX_KEY_LEN {
             return Err(BoardError::LongKey);
-        } else if self.parent_of(key).is_some() {
+        } else if self.is_period(key) {
             return Err(BoardError::IsPeriod);
         }
         let at = self.matching(key).ok_or(BoardError::Undefined)?;
@@ -122,9 +122,14 @@ impl Boards {
         definition.schedule.deadline_of(Period::of_suffix(suffix)?)
     }
 
+    /// Whether it is a period or a window.
+    pub fn is_period(&self, key: &[u8]) -> bool {
+        self.has_schedules && self.parent_of(key).is_some()
+    }
+
     /// Whether it is a key that a board keeps beside its own.
     pub fn is_kept_by_board(&self, key: &[u8]) -> bool {
-        key.ends_with(TOKENS_SUFFIX) || (self.has_schedules && self.parent_of(key).is_some())
+        key.ends_with(TOKENS_SUFFIX) || self.is_period(key)
     }
 
     #[inline(never)]
@@ -177,11 +182,15 @@ impl Boards {
         if differs || is_freed {
             value.rebuild(kind, is_freed);
         }
-        match value.ledger() {
-            Some(_) if self.window_of(key).is_none() => value.freeze(),
-            Some(_) if is_known => {}
-            Some(ledger) => ledger.check(kind).map_err(|it| BoardError::unfit(key, it))?,
-            None => {}
+        if let Some(ledger) = value.ledger() {
+            let is_paused = self.window_of(key).is_none();
+            if !is_paused {
+                ledger.check(kind).map_err(|it| BoardError::unfit(key, it))?;
+            }
+            value.edit_ledger(|ledger| match key.ends_with(WINDOW_SUFFIX) {
+                true => ledger.is_paused = is_paused,
+                false => *ledger = Ledger::default(),
+            });
         }
         Ok(value)
     }

@@ -3,11 +3,11 @@
 use jiff::civil::DateTime;
 use jiff::fmt::strtime;
 use jiff::tz::{AmbiguousOffset, TimeZone};
-use jiff::{Timestamp, ToSpan};
+use jiff::{Span, Timestamp, ToSpan};
 
 use super::{Millis, Timed};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unit {
     Hour,
     Day,
@@ -45,7 +45,7 @@ impl Unit {
 }
 
 /// An hour that the clocks repeat is one long period, and one that they skip is none.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Period {
     pub unit: Unit,
     start: DateTime,
@@ -60,8 +60,7 @@ impl Period {
     }
 
     fn shown_at(unit: Unit, moment: Millis, zone: &TimeZone) -> Self {
-        let bounded = moment.clamp(-Timed::MAX_DEADLINE, Timed::MAX_DEADLINE);
-        let time = zone.to_datetime(Timestamp::from_millisecond(bounded).expect("it is in range"));
+        let time = zone.to_datetime(timestamp(moment));
         let day = time.start_of_day();
         let start = match unit {
             Unit::Hour => time.date().at(time.hour(), 0, 0, 0),
@@ -99,19 +98,46 @@ impl Period {
 
     /// So many periods later, or earlier if negative.
     pub fn shifted(self, count: i32, zone: &TimeZone) -> Self {
-        let plus = |period: Self, span| Self { start: period.start.saturating_add(span), ..period };
         match self.unit {
-            Unit::Day => plus(self, count.days()),
-            Unit::Week => plus(self, count.weeks()),
-            Unit::Month => plus(self, count.months()),
-            Unit::Hour => (0..count.abs()).fold(self, |hour, _| {
-                let exists = |it: &Self| Self::shown_at(Unit::Hour, it.begins(zone), zone) == *it;
-                // No zone has skipped more than a day.
-                let mut hours = (1..=25).map(|far| plus(hour, (far * count.signum()).hours()));
-                hours.find(exists).unwrap_or(hour)
-            }),
+            Unit::Hour => self.hours_later(count, zone),
+            Unit::Day => self.plus(count.days()),
+            Unit::Week => self.plus(count.weeks()),
+            Unit::Month => self.plus(count.months()),
         }
     }
+
+    fn plus(self, span: Span) -> Self {
+        Self { start: self.start.saturating_add(span), ..self }
+    }
+
+    /// Goes in one stride to near each change of the clocks, and past that an hour at a time.
+    fn hours_later(mut self, count: i32, zone: &TimeZone) -> Self {
+        const HOUR: Millis = 3_600_000;
+        const NEAR: i64 = 3;
+        let (sign, mut left) = (i64::from(count.signum()), i64::from(count).abs());
+        while left > 0 {
+            let begins = self.begins(zone);
+            let behind = timestamp(begins - sign * NEAR * HOUR);
+            let change = if sign > 0 {
+                zone.following(behind).next()
+            } else {
+                zone.preceding(behind).next()
+            };
+            let distance =
+                change.map(|it| (it.timestamp().as_millisecond() - begins) * sign / HOUR);
+            let stride = distance.map_or(left, |hours| (hours - NEAR).clamp(1, left));
+            let exists = |it: &Self| Self::shown_at(Unit::Hour, it.begins(zone), zone) == *it;
+            // No zone has skipped more than a day.
+            let mut hours = (stride..=stride + 24).map(|far| self.plus((far * sign).hours()));
+            (self, left) = (hours.find(exists).unwrap_or(self), left - stride);
+        }
+        self
+    }
+}
+
+fn timestamp(moment: Millis) -> Timestamp {
+    let bounded = moment.clamp(-Timed::MAX_DEADLINE / 2, Timed::MAX_DEADLINE);
+    Timestamp::from_millisecond(bounded).expect("it is in range")
 }
 
 #[cfg(test)]
@@ -126,15 +152,23 @@ mod tests {
         {
             let zone = &TimeZone::get(name).unwrap();
             for (_, unit) in Unit::NAMED {
-                let mut period = Period::at(unit, year.start, zone);
+                let mut periods = vec![Period::at(unit, year.start, zone)];
                 for moment in year.clone().step_by(QUARTER_HOUR) {
-                    let current = Period::at(unit, moment, zone);
+                    let (period, current) =
+                        (periods[periods.len() - 1], Period::at(unit, moment, zone));
                     if current != period {
                         assert!(current == period.shifted(1, zone), "{name} {moment}");
                         assert!(period == current.shifted(-1, zone), "{name} {moment}");
                         assert_eq!(current.begins(zone), moment, "{name}");
                         assert!(Period::of_suffix(current.suffix().as_bytes()) == Some(current));
-                        period = current;
+                        let count = periods.len().min(1000);
+                        let earlier = periods[periods.len() - count];
+                        assert!(earlier.shifted(count as i32, zone) == current, "{name} {moment}");
+                        assert!(
+                            current.shifted(-(count as i32), zone) == earlier,
+                            "{name} {moment}"
+                        );
+                        periods.push(current);
                     }
                 }
             }

@@ -2,69 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::schedule::{MAX_KEEP, MAX_STEPS, MAX_WINDOW_SECONDS};
-use super::series::MAX_KEY_LEN;
-use super::{Board, Rule, Schedule, Window};
-use crate::collections::{Direction, MAX_FIELDS, ScoreKind, Unfit};
+use super::{Board, BoardError, Rule, Schedule, Window};
+use crate::collections::{Direction, ScoreKind};
 use crate::glob;
 use crate::integer::parse_integer;
 
 pub const MAX_DEFINITIONS: usize = 1000;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BoardError {
-    #[error("syntax error: a board is a pattern, HIGH or LOW, and then its options")]
-    Syntax,
-    #[error("syntax error: '{0}' is no option of a board, or lacks its value")]
-    Option(Box<str>),
-    #[error("syntax error: {0} may be given only once")]
-    Repeated(&'static str),
-    #[error("CAP should be an integer greater than 0")]
-    Cap,
-    #[error("a score may have at most {MAX_FIELDS} fields")]
-    Fields,
-    #[error("syntax error: EVERY takes HOUR, DAY, WEEK or MONTH, and then KEEP n")]
-    Every,
-    #[error("KEEP should be an integer from 0 to {MAX_KEEP}")]
-    Keep,
-    #[error("unknown time zone '{0}': ZONE takes an IANA name, such as Europe/Berlin")]
-    Zone(Box<str>),
-    #[error("ROLLING takes a length and a step, in whole seconds from 1 to {MAX_WINDOW_SECONDS}")]
-    Rolling,
-    #[error("the step of ROLLING is longer than its window")]
-    LongStep,
-    #[error("a ROLLING window may have at most {MAX_STEPS} steps; choose a longer step")]
-    Steps,
-    #[error(transparent)]
-    Pattern(#[from] glob::TooLong),
-    #[error(
-        "there may be at most {MAX_DEFINITIONS} board definitions; one pattern can serve many keys"
-    )]
-    TooMany,
-    #[error("{0}")]
-    Unfit(Box<str>),
-    #[error("no board definition governs this key; see ZBOARD DEFINE")]
-    Undefined,
-    #[error("this key is a period of a board; name the board itself")]
-    IsPeriod,
-    #[error("the key of a board that takes submissions may have at most {MAX_KEY_LEN} bytes")]
-    LongKey,
-    #[error("the definition of this board has no EVERY {0}")]
-    NoUnit(&'static str),
-    #[error("the definition of this board has no ROLLING")]
-    NoWindow,
-}
-
-impl BoardError {
-    pub fn unfit(key: &[u8], Unfit { member, cause }: Unfit) -> Self {
-        let [key, member] = [key, &member].map(Self::quote);
-        Self::Unfit(format!("at the key '{key}', the score of '{member}' {cause}").into())
-    }
-
-    pub(super) fn quote(word: &[u8]) -> Box<str> {
-        String::from_utf8_lossy(&word[..word.len().min(128)]).into()
-    }
-}
 
 /// Which options there are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,7 +24,7 @@ pub struct Definition {
     pub schedule: Schedule,
 }
 
-fn choice<T: Copy>(word: &[u8], choices: &[(&str, T)]) -> Option<T> {
+pub(super) fn choice<T: Copy>(word: &[u8], choices: &[(&str, T)]) -> Option<T> {
     choices.iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes())).map(|it| it.1)
 }
 

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::mem;
 
-use super::aging::age;
+use super::aging::{Visitor, age};
 use super::records::Spot;
 use super::{Event, Keyspace, Millis, Reason, Record};
 
@@ -64,19 +64,19 @@ impl Keyspace {
     /// Finds a key, after removing whatever of it has expired.
     #[inline(always)]
     pub(super) fn find(&mut self, key: &[u8]) -> Option<Spot> {
-        self.find_for(key, false)
+        self.find_as(key, None)
     }
 
     /// Only a read lets a window age, since the journal puts that before the command's writes.
     #[inline(always)]
-    pub(super) fn find_for(&mut self, key: &[u8], is_read: bool) -> Option<Spot> {
+    pub(super) fn find_as(&mut self, key: &[u8], visitor: Option<Visitor>) -> Option<Spot> {
         let horizon = self.horizon();
         let (spot, record) = self.database_mut().spot(key)?;
-        if record.next_chore() < horizon { self.catch_up(spot, key, is_read) } else { Some(spot) }
+        if record.next_chore() < horizon { self.catch_up(spot, key, visitor) } else { Some(spot) }
     }
 
     #[cold]
-    fn catch_up(&mut self, mut spot: Spot, key: &[u8], is_read: bool) -> Option<Spot> {
+    fn catch_up(&mut self, mut spot: Spot, key: &[u8], visitor: Option<Visitor>) -> Option<Spot> {
         if self.database().records().at_spot(spot).next_deadline() < self.now {
             spot = match self.expiry {
                 Expiry::Hides => self.hide(spot, key),
@@ -84,10 +84,10 @@ impl Keyspace {
             }?;
         }
         // A replica leaves it to its primary.
-        if !is_read || self.expiry != Expiry::Removes {
+        let Some(visitor) = visitor.filter(|_| self.expiry == Expiry::Removes) else {
             return Some(spot);
-        }
-        age(self, spot, key, true, &mut { SWEEP_MEMBERS });
+        };
+        age(self, spot, key, visitor, &mut { SWEEP_MEMBERS });
         self.database_mut().spot(key).map(|(spot, _)| spot)
     }
 
@@ -151,7 +151,7 @@ impl Keyspace {
             for key in self.databases[database].due_keys(self.now, &mut effort) {
                 let (spot, _) = self.databases[database].spot(&key).expect("it was just listed");
                 self.within(database, |it| match it.expire(spot, &key, &mut members_left) {
-                    Some(spot) => age(it, spot, &key, false, &mut members_left),
+                    Some(spot) => age(it, spot, &key, Visitor::Sweep, &mut members_left),
                     None => it.counters.swept += 1,
                 });
             }

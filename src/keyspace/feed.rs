@@ -103,7 +103,6 @@ impl Change {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Interest {
     pub keys: bool,
-    pub reads: bool,
     pub removals: bool,
     pub events: Classes,
 }
@@ -114,6 +113,8 @@ pub struct Feed {
     pub interest: Interest,
     /// What the running command calls its writes, or `MISS` if it only reads.
     pub event: Event,
+    /// Whether the running command's client may cache what it reads.
+    pub is_reader_tracked: bool,
     pub(super) changes: Vec<Change>,
 }
 
@@ -145,7 +146,7 @@ impl Feed {
 
     #[inline]
     pub(super) fn note_read(&mut self, key: &[u8]) {
-        if self.interest.reads {
+        if self.is_reader_tracked {
             self.changes.push(Change::Read(SmallBytes::new(key)));
         }
     }

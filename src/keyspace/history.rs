@@ -8,10 +8,11 @@
 
 use std::iter;
 
-use integer_encoding::{VarInt, VarIntWriter};
+use integer_encoding::VarIntWriter;
 
 use super::{Board, Millis, Rule, Timed};
 use crate::collections::{Exact, Inexact, Score, ScoreBuffer, ScoreKind};
+use crate::integer::take_signed_varint;
 
 /// The submissions that stop counting together, as one score.
 #[derive(Clone, Copy)]
@@ -21,18 +22,13 @@ struct Share<'a> {
     amount: &'a [u8],
 }
 
-fn take_varint(bytes: &mut &[u8]) -> Option<i64> {
-    let (number, len) = i64::decode_var(bytes)?;
-    bytes.split_off(..len).map(|_| number)
-}
-
 fn put_varint(bytes: &mut Vec<u8>, number: i64) {
     bytes.write_varint(number).expect("a vector takes every write");
 }
 
 impl<'a> Share<'a> {
     fn take(bytes: &mut &'a [u8]) -> Option<Self> {
-        let deadline = take_varint(bytes)?;
+        let deadline = take_signed_varint(bytes)?;
         let len = Some(usize::from(*bytes.first()?)).filter(|&len| len > 0).unwrap_or(8);
         Some(Self { deadline, amount: bytes.split_off(..1 + len)? })
     }
@@ -51,7 +47,7 @@ impl<'a> Share<'a> {
             return kind.adopt(double.into());
         }
         let mut bytes = &self.amount[1..];
-        let fields = iter::from_fn(|| take_varint(&mut bytes)).map(Ok::<_, Inexact>);
+        let fields = iter::from_fn(|| take_signed_varint(&mut bytes)).map(Ok::<_, Inexact>);
         match kind.is_exact() {
             true => Ok(Exact::new(kind, fields)?.encode()),
             false => kind.adopt(Exact::new(ScoreKind::EXACT, fields)?.encode().score()),

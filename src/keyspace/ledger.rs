@@ -11,6 +11,10 @@ pub struct Ledger {
     histories: FieldMap,
     /// The same members, each scored by the earliest deadline in its history.
     due: SortedSet,
+    /// While its key's definition has no window, nothing falls due.
+    pub(super) is_paused: bool,
+    /// When submissions were last taken out.
+    pub(super) aged_at: Millis,
 }
 
 /// What a member's submissions come to.
@@ -43,6 +47,15 @@ impl Ledger {
         is_sound.then(|| self.put(member, history)).is_some()
     }
 
+    /// The part of it that is about these members.
+    pub(super) fn narrowed_to(&self, members: &SortedSet) -> Self {
+        let mut narrowed = Self { is_paused: self.is_paused, ..Self::default() };
+        let staying =
+            self.iter().filter(|(member, _)| members.score(&Probe::new(member)).is_some());
+        staying.for_each(|(member, history)| narrowed.put(&member, history));
+        narrowed
+    }
+
     /// Whether a kind of score holds all submissions.
     pub fn check(&self, kind: ScoreKind) -> Result<(), Unfit> {
         self.histories.iter().try_for_each(|(member, history)| {
@@ -60,7 +73,11 @@ impl Ledger {
     }
 
     pub(super) fn earliest(&self) -> Millis {
-        self.due.iter().next().map_or(Millis::MAX, |first| first.score.double as Millis)
+        self.due
+            .iter()
+            .next()
+            .filter(|_| !self.is_paused)
+            .map_or(Millis::MAX, |first| first.score.double as Millis)
     }
 
     /// The work that it takes to count a member again, where 1 is that of removing a member.

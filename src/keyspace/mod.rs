@@ -3,6 +3,7 @@
 
 mod aging;
 mod board;
+mod board_error;
 mod boards;
 mod calendar;
 mod database;
@@ -35,10 +36,11 @@ use std::{iter, mem};
 
 pub use aging::Recounted;
 pub use board::{Board, Rule};
+pub use board_error::BoardError;
 pub use boards::{Boards, Source};
 pub use calendar::Unit;
 pub use database::Database;
-pub use definition::{BoardError, Definition, Grammar};
+pub use definition::{Definition, Grammar};
 pub use draft::Draft;
 pub use event::{Classes, Event};
 pub use expiry::Expiry;
@@ -267,7 +269,7 @@ impl Keyspace {
 
     #[inline(always)]
     fn find_to_read(&mut self, key: &[u8]) -> Option<Spot> {
-        let Some(spot) = self.find_for(key, true) else {
+        let Some(spot) = self.find_as(key, Some(aging::Visitor::Reader)) else {
             self.counters.misses += 1;
             self.tell(Event(self.feed.event.0 & Classes::MISS, Event::MISS.1), key);
             return None;
@@ -410,6 +412,21 @@ impl Keyspace {
             self.update_sorted::<WrongType>(key, |_| Ok(false)).expect("it is a sorted set");
             self.feed.event = event;
         }
+    }
+
+    /// For what a STORE command has made. A period keeps its deadline, and a window the submissions of
+    /// the members that stay. Returns whether that applied, since Redis would drop them.
+    pub fn store_result(&mut self, key: &[u8], mut value: Value) -> bool {
+        let is_period = self.boards.is_period(key);
+        let former = is_period.then(|| self.settle(self.selected, key)).flatten();
+        let ledger = former.and_then(|record| record.whole_value()?.ledger());
+        if let (Some(ledger), Value::SortedSet(members)) = (ledger, &mut value) {
+            let timers = Timers { ledger: ledger.narrowed_to(members), ..Timers::default() };
+            value = Timed::value(mem::take(members), timers);
+        }
+        let deadline = former.and_then(Record::deadline);
+        self.store(key, value, deadline);
+        is_period
     }
 
     fn insert(&mut self, key: &[u8], value: Value, deadline: Option<Millis>) {

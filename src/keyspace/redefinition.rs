@@ -20,18 +20,19 @@ pub fn drop_board(keyspace: &mut Keyspace, pattern: &[u8]) -> Result<bool, Board
 struct Demands {
     /// Another kind of score, or ties in byte order since it is no longer a board.
     conversion: bool,
-    /// It is no longer a window.
-    freezing: bool,
-    /// It is a period, which is now kept for longer or less long.
+    /// It stops being a window, or becomes one again.
+    is_window: Option<bool>,
+    /// It is a period, and has another deadline by them.
     deadline: Option<Millis>,
 }
 
 impl Demands {
     fn of(key: &[u8], old: &Boards, new: &Boards) -> Self {
         let (from, to) = (old.of(key), new.of(key));
+        let [was_window, is_window] = [old, new].map(|boards| boards.window_of(key).is_some());
         Self {
             conversion: (from.is_some() && to.is_none()) || Board::kind(from) != Board::kind(to),
-            freezing: old.window_of(key).is_some() && new.window_of(key).is_none(),
+            is_window: (was_window != is_window).then_some(is_window),
             deadline: new.deadline_of(key).filter(|&it| Some(it) != old.deadline_of(key)),
         }
     }
@@ -59,10 +60,13 @@ fn redefine(
         // A key that has expired is in nobody's way, unless it has to stay for now.
         keyspace.settle(*database, key);
         match keyspace.databases[*database].records().get(key) {
-            Some(record) if demands.conversion => {
-                demands.conversion = must_convert(key, &record.value(), &new)?;
+            Some(record) => {
+                let value = record.value();
+                let ledger = value.ledger().filter(|_| new.window_of(key).is_some());
+                let checked = ledger.map(|ledger| ledger.check(Board::kind(new.of(key))));
+                checked.transpose().map_err(|unfit| BoardError::unfit(key, unfit))?;
+                demands.conversion = demands.conversion && must_convert(key, &value, new.of(key))?;
             }
-            Some(_) => {}
             None => *demands = Demands::default(),
         }
     }
@@ -89,13 +93,9 @@ fn affected_keys(keyspace: &Keyspace, pattern: &[u8], new: &Boards) -> Vec<(Full
     affected
 }
 
-fn must_convert(key: &[u8], value: &Value, new: &Boards) -> Result<bool, BoardError> {
-    let (to, unfit) = (new.of(key), |unfit| BoardError::unfit(key, unfit));
-    if let Some(ledger) = value.ledger().filter(|_| new.window_of(key).is_some()) {
-        ledger.check(Board::kind(to)).map_err(unfit)?;
-    }
+fn must_convert(key: &[u8], value: &Value, to: Option<Board>) -> Result<bool, BoardError> {
     let differs = SortedSet::of(value).map_or(Ok(false), |set| set.differs_from(Board::kind(to)));
-    Ok(differs.map_err(unfit)? || to.is_none())
+    Ok(differs.map_err(|unfit| BoardError::unfit(key, unfit))? || to.is_none())
 }
 
 fn comply(
@@ -107,10 +107,11 @@ fn comply(
     let is_replaying = keyspace.is_replaying();
     let database = &mut keyspace.databases[*at];
     let (spot, record) = database.spot(key).expect("it was just settled");
-    // A period that someone has made lasting stays so. A replay is told each new deadline.
-    let deadline = demands.deadline.filter(|_| record.deadline().is_some() && !is_replaying);
+    // Only ever a later one, so that a slip in a definition deletes nothing. A replay is told of it.
+    let is_later = |&new: &Millis| record.deadline().is_some_and(|old| old < new);
+    let deadline = demands.deadline.filter(is_later).filter(|_| !is_replaying);
     database.edit(spot, key, |value| {
-        demands.freezing.then(|| value.freeze());
+        demands.is_window.inspect(|is_window| value.edit_ledger(|it| it.is_paused = !is_window));
         demands.conversion.then(|| value.rebuild(Board::kind(to), to.is_none()));
         Ok::<_, BoardError>(true)
     })?;

@@ -3,6 +3,7 @@
 use jiff::tz::TimeZone;
 
 use super::calendar::Period;
+use super::definition::choice;
 use super::{BoardError, Millis, Unit};
 use crate::integer::parse_integer;
 
@@ -55,15 +56,11 @@ impl Schedule {
     /// Reads `unit KEEP n`.
     pub(super) fn add_unit(&mut self, words: Option<&[&[u8]; 3]>) -> Result<(), BoardError> {
         let [name, keyword, count] = words.ok_or(BoardError::Every)?;
-        let is_named = |(own, _): &(&str, Unit)| name.eq_ignore_ascii_case(own.as_bytes());
-        let unit = Unit::NAMED
-            .into_iter()
-            .find(is_named)
-            .filter(|_| keyword.eq_ignore_ascii_case(b"KEEP"));
-        let (name, unit) = unit.ok_or(BoardError::Every)?;
+        let unit = choice(name, &Unit::NAMED).filter(|_| keyword.eq_ignore_ascii_case(b"KEEP"));
+        let unit = unit.ok_or(BoardError::Every)?;
         let count = parse_integer(count).filter(|count| (0..=MAX_KEEP.into()).contains(count));
         match self.keeps[unit as usize].replace(count.ok_or(BoardError::Keep)? as u16) {
-            Some(_) => Err(BoardError::Repeated(name)),
+            Some(_) => Err(BoardError::Repeated(unit.name())),
             None => Ok(()),
         }
     }

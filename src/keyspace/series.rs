@@ -1,11 +1,10 @@
 //! A board, and the keys beside it: its periods, its window and its tokens.
 
 use std::cell::RefCell;
-use std::iter;
 use std::ops::Range;
 
 use super::calendar::Period;
-use super::{Board, BoardError, Definition, Millis, Unit};
+use super::{Board, BoardError, Definition, MAX_KEEP, Millis, Unit};
 
 pub(super) const WINDOW_SUFFIX: &[u8] = b"@rolling";
 pub(super) const TOKENS_SUFFIX: &[u8] = b"@zsetd:tokens";
@@ -15,6 +14,10 @@ pub(super) const MAX_KEY_LEN: usize = 4096;
 
 /// How far a submission's time may lie ahead of the server's clock.
 pub const MAX_LEAD: Millis = 5 * 60_000;
+
+/// More than the clocks of any two zones differ.
+const MAX_ZONE_GAP: Millis = 27 * 3_600_000;
+const MAX_MISSING: u16 = 30;
 
 /// The key that this one would be a period or the window of, and its suffix.
 #[inline]
@@ -85,16 +88,25 @@ impl Series<'_> {
         })
     }
 
-    /// The keys of all periods that are kept, or that an early submission may have begun, and that
-    /// of the window.
-    pub fn kept_keys(&self, now: Millis) -> impl Iterator<Item = Vec<u8>> {
-        let zone = &self.definition.schedule.zone;
-        let periods = self.definition.schedule.units().flat_map(move |(unit, keep)| {
-            let next = Period::at(unit, now, zone).shifted(1, zone);
-            let earlier = iter::successors(Some(next), |period| Some(period.shifted(-1, zone)));
-            earlier.take(usize::from(keep) + 2)
-        });
-        periods.map(|period| self.key_of(period)).chain(self.window_at(now).map(|(key, _)| key))
+    /// The window and the periods that exist. Since an earlier definition may have had other units, a
+    /// higher KEEP or another zone, it looks on past those that are kept until many in a row are missing.
+    pub fn existing_keys(&self, now: Millis, exists: impl Fn(&[u8]) -> bool) -> Vec<Vec<u8>> {
+        let (schedule, window) = (&self.definition.schedule, [self.key, WINDOW_SUFFIX].concat());
+        let mut keys = Vec::from_iter(Some(window).filter(|key| exists(key)));
+        for (_, unit) in Unit::NAMED {
+            let current = Period::at(unit, now, &schedule.zone);
+            let (mut period, mut ago) = (Period::at(unit, now + MAX_ZONE_GAP, &schedule.zone), 0);
+            let mut last_likely = schedule.keep(unit).unwrap_or(0);
+            while ago <= MAX_KEEP.min(last_likely + MAX_MISSING) {
+                if let Some(key) = Some(self.key_of(period)).filter(|key| exists(key)) {
+                    keys.push(key);
+                    last_likely = last_likely.max(ago);
+                }
+                ago += u16::from(period <= current);
+                period = period.shifted(-1, &schedule.zone);
+            }
+        }
+        keys
     }
 
     fn key_of(&self, period: Period) -> Vec<u8> {

@@ -110,17 +110,4 @@ impl Value {
         });
         taken.unwrap_or_default()
     }
-
-    /// Unless it is no window, or one in which nothing counts.
-    pub fn ledger(&self) -> Option<&Ledger> {
-        Some(&self.as_timed()?.timers.ledger).filter(|ledger| !ledger.is_empty())
-    }
-
-    /// Makes the scores of a window stay as they are.
-    pub(super) fn freeze(&mut self) {
-        self.edit_sorted(|_, timers| {
-            timers.iter_mut().for_each(|it| it.ledger = Ledger::default())
-        })
-        .ok();
-    }
 }

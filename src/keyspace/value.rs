@@ -3,7 +3,7 @@
 use std::mem;
 use std::sync::LazyLock;
 
-use super::{Timed, Timers};
+use super::{Ledger, Timed, Timers};
 use crate::collections::stream::Stream;
 use crate::collections::{ByteString, FieldMap, List, ScoreKind, Set, SortedSet};
 use crate::integer::parse_integer;
@@ -97,6 +97,16 @@ impl Value {
     #[inline]
     pub fn as_timed(&self) -> Option<&Timed> {
         if let Self::Timed(timed) = self { Some(timed) } else { None }
+    }
+
+    /// Unless it is no window, or one in which nothing counts.
+    pub fn ledger(&self) -> Option<&Ledger> {
+        Some(&self.as_timed()?.timers.ledger).filter(|ledger| !ledger.is_empty())
+    }
+
+    /// Only a window changes.
+    pub(super) fn edit_ledger(&mut self, edit: impl FnOnce(&mut Ledger)) {
+        _ = self.edit_sorted(|_, timers| timers.as_mut().map(|timers| edit(&mut timers.ledger)));
     }
 
     /// Lets `edit` change a sorted set's members, and their timers if any have one.

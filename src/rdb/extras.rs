@@ -4,7 +4,7 @@
 
 use std::io::{self, Write};
 
-use integer_encoding::{VarInt, VarIntWriter};
+use integer_encoding::VarIntWriter;
 
 use super::decode::{self, Decoded};
 use super::encode;
@@ -12,6 +12,7 @@ use super::error::{Cause, Result};
 use super::format::{Dialect, opcode, tag};
 use super::input::Input;
 use crate::collections::{Builder, Entry, Exact, Inexact, Probe, ScoreKind, SortedSet, Ties};
+use crate::integer::take_signed_varint;
 use crate::keyspace::{Collection, Ledger, Timed, Timers, Value};
 
 const DEADLINES_NOTE: &str = "zsetd-deadlines";
@@ -153,10 +154,7 @@ fn write_scores(out: &mut Vec<u8>, set: &SortedSet) -> io::Result<()> {
 }
 
 fn with_scores(rounded: SortedSet, mut bytes: &[u8]) -> Option<SortedSet> {
-    let mut take = || {
-        let (number, len) = i64::decode_var(bytes)?;
-        bytes.split_off(..len).map(|_| number)
-    };
+    let mut take = || take_signed_varint(&mut bytes);
     let kind = (0..take()?).try_fold(ScoreKind::EXACT, |kind, _| kind.then(take()? == 1))?;
     let mut builder = Builder::new(Ties::NewestLast);
     let mut push = |Entry { score, member }: Entry| {

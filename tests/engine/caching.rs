@@ -162,13 +162,13 @@ fn a_cluster_of_one_needs_a_hash_tag_for_periods_and_profiles() {
 #[test]
 fn a_volatile_policy_spares_periods_and_tokens() {
     let mut server =
-        Simulation::with(&[("maxmemory-policy", "volatile-lru"), ("maxmemory", "50000")]);
+        Simulation::with(&[("maxmemory-policy", "volatile-lru"), ("maxmemory", "900000")]);
     server.ask("ZBOARD DEFINE g* HIGH EVERY DAY KEEP 1");
-    (0..10).for_each(|number| _ = server.ask(&format!("ZSUBMIT g{number} ann 1 ONCE a")));
+    (0..3000).for_each(|number| _ = server.ask(&format!("ZSUBMIT g{number} ann 1 ONCE a")));
     server.wait(60_000);
     for number in 0..200 {
-        assert_eq!(server.ask(&format!("SET c{number} {} EX 900", "x".repeat(1000))), "+OK");
+        assert_eq!(server.ask(&format!("SET c{number} {} EX 900", "x".repeat(100_000))), "+OK");
     }
     assert_ne!(server.info("evicted_keys"), "0");
-    assert_eq!(server.ask("KEYS g*@*").matches('@').count(), 20);
+    assert_eq!(server.ask("KEYS g*@*").matches('@').count(), 6000);
 }

@@ -210,7 +210,17 @@ fn a_tie_is_repeated_rather_than_missed_when_all_around_the_cursor_have_moved() 
     let mut game = Game::new(0, 0, 1);
     (0..40).for_each(|number| _ = game.server.ask(&format!("ZADD b 5 m{number}")));
     let cursor = game.page(" COUNT 10", "0").1.unwrap();
-    (4..16).for_each(|number| _ = game.server.ask(&format!("ZADD b 1 m{number}")));
+    (2..18).for_each(|number| _ = game.server.ask(&format!("ZADD b 1 m{number}")));
     game.server.ask("ZADD b 5 m9");
-    assert_eq!(game.page(" COUNT 6", &cursor).0, ["m0", "m1", "m2", "m3", "m16", "m17"]);
+    assert_eq!(game.page(" COUNT 4", &cursor).0, ["m0", "m1", "m18", "m19"]);
+}
+
+#[test]
+fn a_mark_that_has_left_and_come_back_is_not_trusted() {
+    let mut game = Game::new(0, 0, 1);
+    (0..40).for_each(|number| _ = game.server.ask(&format!("ZADD b 5 m{number}")));
+    let cursor = game.page(" COUNT 20", "0").1.unwrap();
+    (0..28).chain([39]).for_each(|number| _ = game.server.ask(&format!("ZADD b 6 m{number}")));
+    game.server.ask("ZADD b 5 m18 5 m19 5 m39");
+    assert_eq!(game.page(" COUNT 2", &cursor).0, ["m28", "m29"]);
 }

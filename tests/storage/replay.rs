@@ -44,6 +44,7 @@ fn so_do_periods_windows_and_tokens() {
 
 /// `dumped` makes the key k0, whose payload is P.
 fn replay_at_any_time(commands: &str, seeds: u64, dumped: &str) {
+    let ages = commands.contains("ROLLING");
     for seed in 0..seeds {
         let (mut node, mut rng) = (Node::fresh(&[]), Rng::with_seed(seed));
         node.ask(dumped);
@@ -70,12 +71,15 @@ fn replay_at_any_time(commands: &str, seeds: u64, dumped: &str) {
                 _ => {}
             }
             if step % 25 == 0 {
+                // The log need not have a window's aging at once, so both must have done all that is due.
+                ages.then(|| node.simulation.wait(0));
                 // First, since a write that has had no reply, such as a waiting reader's, may be unwritten.
                 let data = node.data();
                 let clock = rng.choice([1, START, node.now(), 2 * START]).unwrap();
                 let started = Node::start_at(&node.disk.after(Outage::Kill), &[], clock);
                 let mut reopened = started.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
                 reopened.simulation.world.now.set(node.now());
+                ages.then(|| reopened.simulation.wait(0));
                 assert_eq!(reopened.data(), data, "seed {seed}, step {step}");
                 assert_eq!(reopened.ask("ZBOARD LIST"), node.simulation.ask("ZBOARD LIST"));
             }

@@ -17,9 +17,9 @@ use submit::Withdraw;
 use suggest::Suggest;
 
 use super::expiry::Clock;
-use super::{Arg, Args, Context, Error, Keys, Result, Visit, container, family};
+use super::{Arg, Args, Context, Error, Keys, Restatement, Result, Visit, container, family};
 use crate::collections::SortedSet;
-use crate::keyspace::{Keyspace, Series, Value};
+use crate::keyspace::{Keyspace, Millis, Series, Value};
 use crate::slot::tag_of;
 
 family! {
@@ -112,4 +112,23 @@ fn read_group(keyspace: &mut Keyspace, key: Arg) -> Result<SortedSet> {
 
 fn read_groups(keyspace: &mut Keyspace, keys: &[Arg]) -> Result<Vec<SortedSet>> {
     keys.iter().map(|key| read_group(keyspace, key)).collect()
+}
+
+/// Gives a key that was just written this deadline, unless it has it.
+fn keep_until(
+    keyspace: &mut Keyspace,
+    key: Arg,
+    deadline: Millis,
+    restated: &mut Option<Restatement>,
+) {
+    if keyspace.settle(keyspace.selected, key).is_some_and(|it| it.deadline() != Some(deadline)) {
+        keyspace.set_deadline(key, Some(deadline));
+        if let Some(restated) = restated {
+            restated.push(&[b"PEXPIREAT", key, itoa::Buffer::new().format(deadline).as_bytes()]);
+        }
+    }
+}
+
+fn once<T>(option: &mut Option<T>, value: T, name: &'static str) -> Result {
+    option.replace(value).map_or(Ok(()), |_| Err(Error::RepeatedOption(name)))
 }

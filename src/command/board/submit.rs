@@ -3,9 +3,9 @@
 use super::score_text::{read_score, with_first_text, with_whole_text};
 use super::standings::write_own_row;
 use super::tokens::Token;
-use super::{series_of, window};
+use super::{keep_until, once, series_of, window};
 use crate::collections::{Inexact, Probe, Score, ScoreBuffer, SortedSet};
-use crate::command::{Arg, Args, Context, Effect, Error, Result, Steps};
+use crate::command::{Arg, Args, Context, Effect, Error, Restatement, Result};
 use crate::keyspace::{Board, Collection, Keyspace, Ledger, MAX_LEAD, Millis, Tally, Value};
 
 pub struct Submit<'a> {
@@ -34,10 +34,10 @@ impl<'a> Submit<'a> {
         let (key, member, score) = (args.required()?, args.required()?, args.required()?);
         let mut submit = Self { key, member, score, at: None, token: None };
         while !args.is_empty() {
-            if submit.at.is_none() && args.option("AT", 1) {
-                submit.at = Some(args.at_least(0, Error::InvalidMoment)? as Millis);
-            } else if submit.token.is_none() && args.option("ONCE", 1) {
-                submit.token = args.optional();
+            if args.option("AT", 1) {
+                once(&mut submit.at, args.at_least(0, Error::InvalidMoment)? as Millis, "AT")?;
+            } else if args.option("ONCE", 1) {
+                once(&mut submit.token, args.required()?, "ONCE")?;
             } else {
                 return Err(Error::Syntax);
             }
@@ -58,7 +58,7 @@ impl<'a> Submit<'a> {
         let window = series.window_at(moment).filter(|&(_, deadline)| deadline >= now);
         let token = self.token.map(|token| Token::new(series.tokens_key(), token));
 
-        let mut steps = context.is_replayed().then(Steps::default);
+        let mut restated = context.is_replayed().then(Restatement::default);
         let Context { keyspace, reply, effect, .. } = context;
         if token.as_ref().map_or(Ok(false), |token| token.is_spent(keyspace))? {
             write_own_row(reply, keyspace.read(self.key)?, board, self.member);
@@ -78,16 +78,19 @@ impl<'a> Submit<'a> {
         });
         let tally = tally.transpose()?;
 
-        self.put(keyspace, self.key, board, total.score(), &mut steps)?;
+        self.put(keyspace, self.key, board, total.score(), &mut restated)?;
         for Outcome { key, deadline, score } in &periods {
-            self.put(keyspace, key, board, score.score(), &mut steps)?;
-            keep_until(keyspace, key, *deadline, &mut steps);
+            self.put(keyspace, key, board, score.score(), &mut restated)?;
+            keep_until(keyspace, key, *deadline, &mut restated);
         }
         if let Some(((key, deadline), tally)) = window.zip(tally) {
-            window::enter(keyspace, &key, board, self.member, &tally)?;
-            if let Some(steps) = &mut steps {
+            keyspace.update_board::<Error>(&key, Some(board), |window| {
+                window.enter(self.member, &tally);
+                Ok(true)
+            })?;
+            if let Some(restated) = &mut restated {
                 window::push_entry(
-                    steps,
+                    restated,
                     &key,
                     self.member,
                     [now, deadline],
@@ -96,9 +99,9 @@ impl<'a> Submit<'a> {
                 );
             }
         }
-        token.map(|token| token.spend(keyspace, &mut steps)).transpose()?;
+        token.map(|token| token.spend(keyspace, &mut restated)).transpose()?;
         write_own_row(reply, keyspace.read_again(self.key), board, self.member);
-        *effect = steps.map_or(Effect::AsGiven, Effect::Steps);
+        *effect = restated.map_or(Effect::AsGiven, Effect::Restatement);
         Ok(())
     }
 
@@ -108,7 +111,7 @@ impl<'a> Submit<'a> {
         key: Arg,
         board: Board,
         score: Score,
-        steps: &mut Option<Steps>,
+        restated: &mut Option<Restatement>,
     ) -> Result {
         let mut has_changed = false;
         keyspace.update_board::<Error>(key, Some(board), |set| {
@@ -118,13 +121,13 @@ impl<'a> Submit<'a> {
             });
             Ok(has_changed)
         })?;
-        if let Some(steps) = steps.as_mut().filter(|_| has_changed) {
+        if let Some(restated) = restated.as_mut().filter(|_| has_changed) {
             if board.kind.fields() > 1 {
                 with_whole_text(score, |text| {
-                    steps.push_instead(&[b"ZADD", key, text, self.member])
+                    restated.push_instead(&[b"ZADD", key, text, self.member])
                 });
             }
-            with_first_text(score, |text| steps.push(&[b"ZADD", key, text, self.member]));
+            with_first_text(score, |text| restated.push(&[b"ZADD", key, text, self.member]));
         }
         Ok(())
     }
@@ -142,16 +145,6 @@ fn tally_in(
     Ledger::tally_with(value.and_then(Value::ledger), member, board, now, given).map_err(no_sum)
 }
 
-/// Gives a key that was just written this deadline, unless it has it.
-pub fn keep_until(keyspace: &mut Keyspace, key: Arg, deadline: Millis, steps: &mut Option<Steps>) {
-    if keyspace.settle(keyspace.selected, key).is_some_and(|it| it.deadline() != Some(deadline)) {
-        keyspace.set_deadline(key, Some(deadline));
-        if let Some(steps) = steps {
-            steps.push(&[b"PEXPIREAT", key, itoa::Buffer::new().format(deadline).as_bytes()]);
-        }
-    }
-}
-
 pub struct Withdraw<'a> {
     key: Arg<'a>,
     member: Arg<'a>,
@@ -164,19 +157,22 @@ impl<'a> Withdraw<'a> {
 
     #[inline(never)]
     pub fn execute(self, context: &mut Context) -> Result {
-        let others: Vec<_> =
-            series_of(context, self.key)?.kept_keys(context.keyspace.now).collect();
-        let (member, mut steps) = (Probe::new(self.member), Steps::default());
+        let exists = |key: Arg| context.keyspace.peek(key).is_some();
+        let others = series_of(context, self.key)?.existing_keys(context.keyspace.now, exists);
+        let (member, mut restated) = (Probe::new(self.member), Restatement::default());
         let mut leave = |key: Arg| {
             context.keyspace.update_sorted::<Error>(key, |set| {
-                Ok(set.remove(&member).then(|| steps.push(&[b"ZREM", key, self.member])).is_some())
+                Ok(set
+                    .remove(&member)
+                    .then(|| restated.push(&[b"ZREM", key, self.member]))
+                    .is_some())
             })
         };
         leave(self.key)?;
         // A key of another type has no member to take off.
         others.iter().for_each(|key| _ = leave(key));
-        context.reply.count(steps.encoded().1);
-        context.effect = Effect::Steps(steps);
+        context.reply.count(restated.encoded().1);
+        context.effect = Effect::Restatement(restated);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{read_group, read_groups};
+use super::{once, read_group, read_groups};
 use crate::collections::algebra::Scored;
 use crate::collections::{Direction, Member, Probe, SortedSet, Totals};
 use crate::command::members::write_member;
@@ -13,6 +13,8 @@ use crate::keyspace::{Collection, Value};
 
 /// A call reads at most the square of this many entries, which takes a few milliseconds.
 const DEFAULT_FANOUT: usize = 500;
+/// Tracking keeps the name of each key that was walked.
+const MAX_TRACKED_LEN: usize = 1024;
 
 pub const EXCEPT: OptionalKeys = OptionalKeys {
     keywords: &["EXCEPT"],
@@ -26,7 +28,7 @@ pub const EXCEPT: OptionalKeys = OptionalKeys {
 
 pub struct Suggest<'a> {
     prefix: Arg<'a>,
-    suffix: Arg<'a>,
+    suffix: Option<Arg<'a>>,
     except: Vec<Arg<'a>>,
     member: Arg<'a>,
     count: usize,
@@ -38,7 +40,7 @@ impl<'a> Suggest<'a> {
         let (prefix, member) = (args.required()?, args.required()?);
         let mut suggest = Self {
             prefix,
-            suffix: b"",
+            suffix: None,
             except: Vec::new(),
             member,
             count: 10,
@@ -50,7 +52,7 @@ impl<'a> Suggest<'a> {
             } else if args.option("FANOUT", 1) {
                 suggest.fanout = args.at_least(1, Error::NotPositive("FANOUT"))?;
             } else if args.option("SUFFIX", 1) {
-                suggest.suffix = args.required()?;
+                once(&mut suggest.suffix, args.required()?, "SUFFIX")?;
             } else if args.option("EXCEPT", 1) {
                 suggest.except.push(args.required()?);
             } else {
@@ -61,7 +63,7 @@ impl<'a> Suggest<'a> {
     }
 
     fn key_of(&self, member: Member) -> Vec<u8> {
-        member.with_bytes(|name| [self.prefix, name, self.suffix].concat())
+        member.with_bytes(|name| [self.prefix, name, self.suffix.unwrap_or_default()].concat())
     }
 
     /// The ranks of those with the highest scores, or of those last added to a plain set.
@@ -72,6 +74,10 @@ impl<'a> Suggest<'a> {
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
         fn members(value: Option<&Value>) -> Result<&SortedSet> {
             Ok(value.map_or(Ok(SortedSet::empty()), Value::as_scored)?)
+        }
+        if keyspace.feed.is_reader_tracked && self.key_of(Member::text(b"")).len() > MAX_TRACKED_LEN
+        {
+            return Err(Error::TrackedKeysTooLong(MAX_TRACKED_LEN));
         }
         let own_key = self.key_of(Member::text(self.member));
         let followed = read_group(keyspace, &own_key)?;

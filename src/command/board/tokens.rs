@@ -1,9 +1,9 @@
 //! The tokens of ZSUBMIT ONCE. They are a plain sorted set, scored by when each is forgotten, so
 //! they are stored and replicated as any key is.
 
-use super::submit::keep_until;
+use super::keep_until;
 use crate::collections::{Probe, SortedSet};
-use crate::command::{Arg, Error, Result, Steps};
+use crate::command::{Arg, Error, Restatement, Result};
 use crate::keyspace::{Keyspace, Millis};
 
 const HOUR: Millis = 3_600_000;
@@ -27,7 +27,7 @@ impl<'a> Token<'a> {
         Ok(tokens.score(&self.probe).is_some_and(|until| until.double >= now))
     }
 
-    pub fn spend(self, keyspace: &mut Keyspace, steps: &mut Option<Steps>) -> Result {
+    pub fn spend(self, keyspace: &mut Keyspace, restated: &mut Option<Restatement>) -> Result {
         let (now, until, mut cleared) = (keyspace.now as f64, keyspace.now + LIFETIME, 0);
         keyspace.update_board::<Error>(&self.key, None, |tokens| {
             cleared =
@@ -36,15 +36,20 @@ impl<'a> Token<'a> {
             tokens.update(&self.probe, |_| Some((until as f64).into()));
             Ok(true)
         })?;
-        if let Some(steps) = steps {
+        if let Some(restated) = restated {
             let mut digits = itoa::Buffer::new();
             if let Some(last) = cleared.checked_sub(1) {
-                steps.push(&[b"ZREMRANGEBYRANK", &self.key, b"0", digits.format(last).as_bytes()]);
+                restated.push(&[
+                    b"ZREMRANGEBYRANK",
+                    &self.key,
+                    b"0",
+                    digits.format(last).as_bytes(),
+                ]);
             }
-            steps.push(&[b"ZADD", &self.key, digits.format(until).as_bytes(), self.text]);
+            restated.push(&[b"ZADD", &self.key, digits.format(until).as_bytes(), self.text]);
         }
         // Whole hours spare most calls a new deadline.
-        keep_until(keyspace, &self.key, (until / HOUR + 1) * HOUR, steps);
+        keep_until(keyspace, &self.key, (until / HOUR + 1) * HOUR, restated);
         Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! How a window is replayed. Its commands carry the primary's clock, and no client can send them.
-//! Each takes the place of a ZADD or a ZREM, which is what Redis runs.
+//! Each takes the place of the command after it, which is what Redis runs. A further ZREM finds its
+//! work done.
 
 use super::score_text::{read_score, with_first_text, with_whole_text};
 use crate::collections::Score;
-use crate::command::{Arg, Args, Context, Error, Keys, Result, SORTED_SETS, Steps, family};
+use crate::command::{Arg, Args, Context, Error, Keys, Restatement, Result, SORTED_SETS, family};
 use crate::keyspace::{Board, BoardError, Keyspace, Ledger, Millis, Recounted, Tally, Timed};
 
 family! {
@@ -18,21 +19,8 @@ family! {
     }
 }
 
-pub fn enter(
-    keyspace: &mut Keyspace,
-    key: Arg,
-    board: Board,
-    member: Arg,
-    tally: &Tally,
-) -> Result {
-    keyspace.update_board(key, Some(board), |window| {
-        window.enter(member, tally);
-        Ok(true)
-    })
-}
-
 pub fn push_entry(
-    steps: &mut Steps,
+    restated: &mut Restatement,
     key: Arg,
     member: Arg,
     now_and_deadline: [Millis; 2],
@@ -41,13 +29,13 @@ pub fn push_entry(
 ) {
     let [now, deadline] = now_and_deadline.map(|moment| moment.to_string().into_bytes());
     with_whole_text(given, |score| {
-        steps.push_instead(&[b"ZWINDOWADD", key, &now, &deadline, score, member]);
+        restated.push_instead(&[b"ZWINDOWADD", key, &now, &deadline, score, member]);
     });
-    with_first_text(tally.total.score(), |total| steps.push(&[b"ZADD", key, total, member]));
+    with_first_text(tally.total.score(), |total| restated.push(&[b"ZADD", key, total, member]));
 }
 
-pub fn aging_steps(key: Arg, now: Millis, members: &[Recounted]) -> Steps {
-    let (mut steps, now) = (Steps::default(), now.to_string());
+pub fn restate_aging(key: Arg, now: Millis, members: &[Recounted]) -> Restatement {
+    let (mut restated, now) = (Restatement::default(), now.to_string());
     let text_of = |score: Score| with_first_text(score, <[u8]>::to_vec);
     let texts: Vec<_> =
         members.iter().map(|(_, left)| left.map(|it| text_of(it.score()))).collect();
@@ -60,9 +48,9 @@ pub fn aging_steps(key: Arg, now: Millis, members: &[Recounted]) -> Steps {
             None => gone.push(member),
         }
     }
-    steps.push_instead(&own);
-    [staying, gone].iter().filter(|words| words.len() > 2).for_each(|words| steps.push(words));
-    steps
+    restated.push_instead(&own);
+    [staying, gone].iter().filter(|words| words.len() > 2).for_each(|words| restated.push(words));
+    restated
 }
 
 fn board_of(keyspace: &Keyspace, key: Arg) -> Result<Board> {

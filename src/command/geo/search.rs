@@ -58,7 +58,7 @@ impl<'a> Search<'a> {
             let (len, value) =
                 (set.len(), keyspace.boards().fit(destination, set.into(), Source::default())?);
             reply.count(len);
-            keyspace.store(destination, value, None);
+            keyspace.store_result(destination, value);
             *effect = Effect::ValueOf(destination.into());
         } else {
             reply.array(found.len());

@@ -172,9 +172,9 @@ impl<'a> Combine<'a> {
                 let from = Source { kind: exactness.kind, has_ties_by_arrival: false };
                 value = keyspace.boards().fit(destination, value, from)?;
             }
-            keyspace.store(destination, value, None);
+            let is_period = keyspace.store_result(destination, value);
             reply.count(len);
-            if options.is_ours || is_beyond_doubles || tie_keeper.is_some() {
+            if options.is_ours || is_beyond_doubles || tie_keeper.is_some() || is_period {
                 *effect = Effect::ValueOf(destination.into());
             }
         }

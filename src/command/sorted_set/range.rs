@@ -89,17 +89,14 @@ impl<'a> Range<'a> {
             None => write_range(reply, set, ranks, self.direction, self.with_scores),
             Some(destination) => {
                 let (copy, from) = (set.excerpt(ranks.clone()), keyspace.boards().source(self.key));
-                keyspace.store(
-                    destination,
-                    keyspace.boards().fit(destination, copy.into(), from)?,
-                    None,
-                );
+                let value = keyspace.boards().fit(destination, copy.into(), from)?;
+                let is_period = keyspace.store_result(destination, value);
                 reply.count(ranks.len());
                 // A range of names over unequal scores depends on how the set is held.
                 let is_portable = self.limit.offset >= 0
                     && !matches!(self.span, Span::Names(..))
                     && are_portable(&self.ends);
-                if !is_portable || from.has_ties_by_arrival {
+                if !is_portable || from.has_ties_by_arrival || is_period {
                     *effect = Effect::ValueOf(destination.into());
                 }
             }

@@ -5,7 +5,7 @@ use crate::keyspace::{FullKey, Keyspace, LastUse, Millis, Record, Wear};
 
 /// The best of the keys that were looked at wait here, so that a few samples a key are enough.
 const POOL_LEN: usize = 16;
-/// A round of samples may meet only keys that must stay.
+/// A round of samples may meet only keys that must stay. After this many, other work has its turn.
 const MAX_EMPTY_ROUNDS: usize = 32;
 
 #[derive(Default)]
@@ -14,7 +14,9 @@ pub struct Eviction {
     hands: Vec<u32>,
     /// The best last.
     pool: Vec<(i64, FullKey)>,
-    /// The latest attempt has found no key that may go.
+    /// The rounds since one has found a key that may go.
+    empty_rounds: usize,
+    /// Those have sampled each key with a deadline several times over.
     pub is_exhausted: bool,
 }
 
@@ -31,13 +33,13 @@ fn merit(policy: Policy, record: Record, last_use: &LastUse, wear: Wear, now: Mi
 }
 
 impl Eviction {
-    /// `None` if the policy lets no key go.
+    /// `None` if the policy lets no key go, or none was found yet.
     pub fn choose(&mut self, keyspace: &mut Keyspace, config: &Config) -> Option<FullKey> {
         let (policy, wear, now) = (config.maxmemory_policy?, keyspace.wear, keyspace.now);
         let (databases, boards) = keyspace.databases_to_sample();
         let merit = |record: Record, last_use: &LastUse| merit(policy, record, last_use, wear, now);
         self.hands.resize(databases.len(), 0);
-        let mut empty_rounds = 0;
+        let expiring: usize = databases.iter().map(|database| database.expiring()).sum();
         loop {
             for (at, (database, hand)) in databases.iter_mut().zip(&mut self.hands).enumerate() {
                 database.sample(
@@ -58,9 +60,9 @@ impl Eviction {
                     },
                 );
             }
-            empty_rounds += usize::from(self.pool.is_empty());
-            self.is_exhausted = empty_rounds == MAX_EMPTY_ROUNDS;
-            if self.is_exhausted {
+            self.empty_rounds = if self.pool.is_empty() { self.empty_rounds + 1 } else { 0 };
+            self.is_exhausted = self.empty_rounds * config.maxmemory_samples > 4 * expiring;
+            if self.pool.is_empty() && self.empty_rounds.is_multiple_of(MAX_EMPTY_ROUNDS) {
                 return None;
             }
             // One that was used or changed since it was looked at is passed over.

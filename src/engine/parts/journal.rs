@@ -6,7 +6,7 @@ use std::mem;
 
 use super::Announcement;
 use crate::command::{
-    Arg, Effect, Flags, INSTEAD_PREFIX, OWN_PREFIX, Steps, Write, aging_steps, wrap,
+    Arg, Effect, Flags, INSTEAD_PREFIX, OWN_PREFIX, Restatement, Write, restate_aging, wrap,
 };
 use crate::keyspace::{Change, Keyspace, Reason, Value};
 use crate::rdb;
@@ -101,7 +101,7 @@ impl Journal {
                     );
                 }
             }
-            Effect::Steps(steps) => self.push_steps(keyspace.selected, steps),
+            Effect::Restatement(restated) => self.push_restatement(keyspace.selected, restated),
             Effect::Rescored { firsts, has_more_fields } => {
                 if *has_more_fields {
                     self.push_wrapped(keyspace.selected, INSTEAD_PREFIX, words);
@@ -150,8 +150,8 @@ impl Journal {
         self.commands += 1;
     }
 
-    fn push_steps(&mut self, database: usize, steps: &Steps) {
-        if let (encoded, len @ 1..) = steps.encoded() {
+    fn push_restatement(&mut self, database: usize, restated: &Restatement) {
+        if let (encoded, len @ 1..) = restated.encoded() {
             self.select(database);
             self.unit.extend_from_slice(encoded);
             self.commands += len;
@@ -163,7 +163,7 @@ impl Journal {
     fn push_work_of_time(&mut self, change: &Change) {
         match change {
             Change::Aged { database, key, now, members } => {
-                self.push_steps(*database, &aging_steps(key, *now, members));
+                self.push_restatement(*database, &restate_aging(key, *now, members));
             }
             Change::Retimed { database, key, deadline } => {
                 self.push(*database, &[b"PEXPIREAT", key, deadline.to_string().as_bytes()]);

@@ -26,6 +26,7 @@ pub fn perform(parts: &mut Parts, sender: &mut Sender, call: Call, origin: Origi
     let (id, start) = (sender.id, parts.clock.lap());
     let result = match call.entry.handler {
         Handler::Data(parse) => {
+            parts.keyspace.feed.is_reader_tracked = sender.is_tracked;
             let result = execute(parts, id, call, parse);
             track_reads(parts, sender, call);
             result.map(|blocked| {

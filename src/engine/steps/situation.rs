@@ -75,7 +75,6 @@ pub fn tune(parts: &mut Parts) {
     parts.keyspace.feed.interest = Interest {
         events: if are_heard { events } else { Classes::empty() },
         keys: parts.watchers.len() + parts.waits.keys() + parts.tracking.clients() > 0,
-        reads: parts.tracking.clients() > 0,
         removals: parts.is_logging() || parts.stream.is_own(&parts.config),
     };
     let may_remove =

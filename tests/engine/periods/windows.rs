@@ -94,7 +94,9 @@ fn a_crowded_step_ends_in_slices_that_readers_do_not_wait_for() {
 fn a_reader_helps_with_one_slice_once_the_step_is_over() {
     let mut server = crowded_window();
     server.skip(80_000);
-    assert_eq!(server.ask("ZCARD g@rolling"), ":2750");
+    assert_eq!([(); 2].map(|()| server.ask("ZCARD g@rolling")), [":2750"; 2]);
+    server.skip(1);
+    assert_eq!(server.ask("ZCARD g@rolling"), ":2500");
 }
 
 #[test]

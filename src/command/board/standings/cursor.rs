@@ -4,6 +4,8 @@
 //! last name says the rest. A board's go by arrival, which takes no memory and so has no number. Its
 //! cursor names a few members on both sides of the end, and the first that is still there marks it.
 
+use itertools::Itertools;
+
 use super::table::Table;
 use crate::collections::{Entry, Member, Probe, Score};
 use crate::command::board::score_text::{read_score, with_whole_text};
@@ -15,12 +17,13 @@ use crate::resp::{decode_request, encode_request};
 /// Stands for the first page.
 const START: &str = "0";
 /// On each side.
-const MAX_ANCHORS: usize = 6;
+const MAX_ANCHORS: usize = 8;
+const MIN_WITNESSES: usize = 3;
 const MAX_ANCHOR_LEN: usize = 256;
 
 struct Cursor<'a> {
     score: Arg<'a>,
-    /// The last that were shown.
+    /// The last that were shown, the latest first.
     behind: &'a [Arg<'a>],
     /// The next with the same score.
     ahead: &'a [Arg<'a>],
@@ -55,14 +58,21 @@ impl<'a> Cursor<'a> {
         let row_of = |name: Arg| {
             table.locate(&Probe::new(name)).map(|(row, _)| row).filter(|row| tie.contains(row))
         };
-        let first = self.behind.iter().chain(self.ahead).filter_map(|name| row_of(name)).min();
-        let start = match self.beyond {
-            None => first.unwrap_or(tie.end),
-            // One that has left the tie and come back is at its end, beyond some that are unseen.
-            Some((shown, last)) => first
-                .filter(|&row| row <= tie.start.saturating_add(shown))
-                .filter(|&row| last.and_then(row_of).is_none_or(|last| row < last))
-                .unwrap_or(tie.start),
+        let anchors = self.behind.iter().rev().chain(self.ahead);
+        let rows: Vec<_> = anchors.filter_map(|name| row_of(name)).collect();
+        let start = match (rows.iter().position_min(), self.beyond) {
+            (first, None) => first.map_or(tie.end, |first| rows[first]),
+            (None, Some(_)) => tie.start,
+            // One that has left the tie and come back is at its end, beyond some that are unseen. So it
+            // must be no further in than the page went, and some that followed it must still do so.
+            (Some(first), Some((shown, last))) => {
+                let (row, last) = (rows[first], last.and_then(row_of));
+                let witnesses = rows.len() - first - 1 + usize::from(last.is_some());
+                let is_unmoved = row <= tie.start.saturating_add(shown)
+                    && last.is_none_or(|last| row < last)
+                    && witnesses >= MIN_WITNESSES;
+                if is_unmoved { row } else { tie.start }
+            }
         };
         let was_shown =
             |it: &Entry| self.behind.iter().any(|&name| it.member == Member::text(name));

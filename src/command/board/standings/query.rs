@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::profile::{MAX_PROFILES, Profile};
 use super::table::Places;
 use crate::collections::Direction;
-use crate::command::board::counted_members;
+use crate::command::board::{counted_members, once};
 use crate::command::{Arg, Args, Error, OptionalKeys, Result, Use};
 use crate::keyspace::{Board, MAX_KEEP, Unit};
 
@@ -53,10 +53,6 @@ pub struct Query<'a> {
     pub count: usize,
 }
 
-fn once<T>(option: &mut Option<T>, value: T, name: &'static str) -> Result {
-    option.replace(value).map_or(Ok(()), |_| Err(Error::RepeatedOption(name)))
-}
-
 impl<'a> Query<'a> {
     pub fn parse(mut args: Args<'a>) -> Result<Self> {
         let mut query = Self {
@@ -73,7 +69,7 @@ impl<'a> Query<'a> {
             page: Page::From(0),
             count: 10,
         };
-        let (mut page, mut cursor) = (None, None);
+        let (mut page, mut cursor, mut unit, mut ago) = (None, None, None, None);
         while !args.is_empty() {
             if args.option("COUNT", 1) {
                 query.count = args.natural()?;
@@ -88,7 +84,13 @@ impl<'a> Query<'a> {
             } else if args.option("PROFILE", 2) {
                 query.profiles.push(Profile::parse(&mut args)?);
             } else if args.option("PERIOD", 1) {
-                once(&mut query.period, Period::parse(&mut args)?, "PERIOD")?;
+                let named = args
+                    .choice(&Unit::NAMED)
+                    .map(Some)
+                    .or_else(|| args.keyword("ROLLING").then_some(None));
+                once(&mut unit, named.ok_or(Error::UnknownPeriod)?, "PERIOD")?;
+            } else if args.option("AGO", 1) {
+                once(&mut ago, args.integer()?, "AGO")?;
             } else if args.option("CUTOFF", 1) {
                 once(&mut query.cutoff, args.required()?, "CUTOFF")?;
             } else if args.option("SCREEN", 1) {
@@ -100,12 +102,19 @@ impl<'a> Query<'a> {
                     return Err(Error::HighWithLow);
                 }
             } else if page.replace(Page::parse(&mut args)?).is_some() {
-                return Err(Error::SeveralWindows);
+                return Err(Error::SeveralPages);
             }
         }
         if query.profiles.len() > MAX_PROFILES {
             return Err(Error::TooManyProfiles(MAX_PROFILES));
         }
+        query.period = match (unit, ago.map_or(Ok(0), u16::try_from)) {
+            (None, _) if ago.is_none() => None,
+            (Some(Some(unit)), Ok(ago @ ..=MAX_KEEP)) => Some(Period::Calendar(unit, ago)),
+            (Some(Some(_)), _) => return Err(Error::InvalidAgo(MAX_KEEP)),
+            (Some(None), Ok(0)) => Some(Period::Rolling),
+            _ => return Err(Error::AgoWithoutUnit),
+        };
         // So that the next page is the same request, and a cursor.
         query.page = match (page, cursor) {
             (Some(Page::Members(_)), Some(_)) => return Err(Error::CursorWithMembers),
@@ -130,22 +139,6 @@ impl<'a> Page<'a> {
             counted_members(args).map(Self::Members)
         } else {
             Err(Error::Syntax)
-        }
-    }
-}
-
-impl Period {
-    fn parse(args: &mut Args) -> Result<Self> {
-        let unit = args.choice(&Unit::NAMED);
-        if unit.is_none() && !args.keyword("ROLLING") {
-            return Err(Error::UnknownPeriod);
-        }
-        let ago = if args.option("AGO", 1) { args.integer()? } else { 0 };
-        match (unit, u16::try_from(ago)) {
-            (Some(unit), Ok(ago @ ..=MAX_KEEP)) => Ok(Self::Calendar(unit, ago)),
-            (Some(_), _) => Err(Error::InvalidAgo(MAX_KEEP)),
-            (None, Ok(0)) => Ok(Self::Rolling),
-            (None, _) => Err(Error::RollingAgo),
         }
     }
 }

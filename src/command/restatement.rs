@@ -16,18 +16,18 @@ pub fn wrap(prefix: &[u8], words: &[Arg]) -> Vec<u8> {
     wrapped
 }
 
-pub struct Steps {
+pub struct Restatement {
     encoded: Vec<u8>,
     len: usize,
 }
 
-impl Default for Steps {
+impl Default for Restatement {
     fn default() -> Self {
         Self { encoded: Vec::with_capacity(512), len: 0 }
     }
 }
 
-impl Steps {
+impl Restatement {
     /// The commands, and how many they are.
     pub fn encoded(&self) -> (&[u8], usize) {
         (&self.encoded, self.len)
@@ -38,7 +38,7 @@ impl Steps {
         self.len += 1;
     }
 
-    /// What zsetd runs in place of the next step.
+    /// What zsetd runs in place of the next command.
     pub fn push_instead(&mut self, words: &[Arg]) {
         self.push(&[b"ECHO", &wrap(INSTEAD_PREFIX, words)]);
     }
