@@ -1,6 +1,7 @@
 //! The work that no command asks for.
 
 use super::announce::announce;
+use super::persistence::commit;
 use super::room::make_room;
 use super::settle::{conclude, settle};
 use super::situation::{self, read_clock, tune};
@@ -31,6 +32,10 @@ pub fn maintain(parts: &mut Parts) -> bool {
     settle(parts, None);
     let more_must_go = make_room(parts);
     conclude(parts);
+    // No reply waits for these writes, so they would pile up into one long append.
+    if more_is_due {
+        commit(parts);
+    }
     more_is_due || more_must_go
 }
 

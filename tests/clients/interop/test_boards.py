@@ -97,7 +97,8 @@ def test_they_see_the_first_field_of_an_exact_score_as_its_nearest_double(start,
 def test_they_see_periods_and_windows_as_plain_sorted_sets(start, peer, folder):
     zsetd, replica = joined(start("zsetd", folder), start(peer))
     call = zsetd.client.execute_command
-    call(*"ZBOARD DEFINE g HIGH THEN LOW EVERY MONTH KEEP 1 ROLLING 3600 1".split())
+    definition = "ZBOARD DEFINE g HIGH THEN LOW ROLLING 3600 1 EVERY MONTH KEEP"
+    call(*definition.split(), 1)
     seconds, micros = zsetd.client.time()
     nearly_out = (seconds - 3599) * 1000 + micros // 1000
     for member in ["ann", "bob"]:
@@ -105,7 +106,7 @@ def test_they_see_periods_and_windows_as_plain_sorted_sets(start, peer, folder):
     for member in ["ann", "cheat"]:
         call("ZSUBMIT", "g", member, "2#1")
     call("ZWITHDRAW", "g", "cheat")
-    call(*"ZBOARD DEFINE g HIGH THEN LOW EVERY MONTH KEEP 2 ROLLING 3600 1".split())
+    call(*definition.split(), 2)
     wait_until(lambda: zsetd.client.zrange("g@rolling", 0, -1, withscores=True) == [(b"ann", 2)])
     catch_up(replica, zsetd)
     assert len(replica.contents()) >= 4

@@ -152,6 +152,10 @@ ZBOARD DEFINE z:[01] HIGH CAP 4
 ZBOARD DEFINE z:[12] LOW CAP 6
 ZBOARD DEFINE z:3 HIGH
 ZBOARD DROP z:[12]
+ZBOARD DEFINE game HIGH CAP 9 EVERY MONTH KEEP {n} ROLLING 3600 60
+ZSUBMIT game {m} {step}
+ZSUBMIT game {m} {n} ONCE {m}
+ZWITHDRAW game {m}
 GEOSEARCHSTORE {z} {g} FROMLONLAT {place} BYRADIUS 1500 km {near}
 GEORADIUS {g} {place} 1000 km {near} STORE {z}
 GEOADD edge 180 0 {m}
@@ -173,7 +177,7 @@ redis.call('ZADD', KEYS[1], redis.call('TIME')[2], member)
 """
 # The errors that the state of the data can cause.
 EXPECTED = re.compile(
-    "no such key|are the same|NaN|not a number|could not decode|member .* not exist"
+    "no such key|are the same|NaN|not a number|could not decode|member .* not exist|no board def"
 )
 
 
