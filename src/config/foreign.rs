@@ -65,10 +65,6 @@ impl Values {
             "words" => Ok(words.join(" ")),
             "text" => one(words).map(str::to_owned),
             "yes|no" => YesNo.parse(words).map(|value| YesNo.show(&value).concat()),
-            "percentiles" => joined_if(
-                listed().all(|it| it.parse().is_ok_and(|it: f64| (0.0..=100.0).contains(&it))),
-                "percentiles between 0 and 100",
-            ),
             "oom-scores" => joined_if(
                 listed().count() == 3
                     && listed().all(|it| it.parse().is_ok_and(|it: i64| it.unsigned_abs() <= 2000)),

@@ -150,6 +150,27 @@ impl<T: Copy + PartialEq> Kind for Choice<T> {
     }
 }
 
+pub struct Percentiles;
+
+impl Kind for Percentiles {
+    type Value = Vec<f64>;
+    const TAKES_SEVERAL: bool = true;
+
+    fn describe(&self) -> String {
+        "number ...".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<Vec<f64>, Cause> {
+        let read = |word: &str| word.parse().ok().filter(|it| (0.0..=100.0).contains(it));
+        let all = words.iter().flat_map(|word| word.split_whitespace()).map(read);
+        all.collect::<Option<_>>().ok_or_else(|| must_be("percentiles between 0 and 100"))
+    }
+
+    fn show(&self, value: &Vec<f64>) -> Vec<String> {
+        value.iter().map(f64::to_string).collect()
+    }
+}
+
 pub struct Text;
 
 impl Kind for Text {

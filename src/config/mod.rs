@@ -54,6 +54,8 @@ pub struct Config {
     /// Microseconds, or negative for never.
     pub(crate) slowlog_log_slower_than: i64,
     pub(crate) slowlog_max_len: usize,
+    pub(crate) latency_tracking: bool,
+    pub(crate) latency_percentiles: Vec<f64>,
     /// Milliseconds, or 0 for never.
     pub(crate) busy_reply_threshold: u64,
     pub(crate) script_memory_limit: usize,
@@ -164,6 +166,8 @@ impl Config {
             maxclients: 10_000,
             slowlog_log_slower_than: 10_000,
             slowlog_max_len: 128,
+            latency_tracking: true,
+            latency_percentiles: vec![50.0, 99.0, 99.9],
             busy_reply_threshold: 5_000,
             script_memory_limit: 256 << 20,
             file: None,

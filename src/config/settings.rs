@@ -5,8 +5,8 @@
 
 use super::cache::{EventClasses, POLICIES};
 use super::kind::{
-    Address, Choice, Databases, FileName, Host, Integer, Kind, List, Mode, Optional, Path, Size,
-    Text, Version, YesNo,
+    Address, Choice, Databases, FileName, Host, Integer, Kind, List, Mode, Optional, Path,
+    Percentiles, Size, Text, Version, YesNo,
 };
 use super::password::DefaultUser;
 use super::records::{Definitions, HostAndPort, OutputClasses, Renames, SaveRules, StopModes};
@@ -134,6 +134,9 @@ settings! {
         "Microseconds from which a command enters the slow log. -1 is never";
     "slowlog-max-len|commandlog-slow-execution-max-len" [LIVE]
         slowlog_max_len: Integer(0, isize::MAX as usize), "The entries that the slow log keeps";
+    "latency-tracking" [LIVE] latency_tracking: YesNo, "Whether to record how long each call takes";
+    "latency-tracking-info-percentiles" [LIVE] latency_percentiles: Percentiles,
+        "The percentiles of that which INFO shows";
     "loglevel" [LIVE] loglevel: LOG_LEVELS, "How much is logged";
     "logfile" [] logfile: Optional(Path), "The file to log to, in place of standard output";
 

@@ -9,6 +9,7 @@ mod geo;
 mod hashes;
 mod limits;
 mod manual;
+mod monitoring;
 mod notation;
 mod operations;
 mod pauses;

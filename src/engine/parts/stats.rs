@@ -4,17 +4,21 @@ use std::array;
 use std::collections::BTreeMap;
 
 use super::clients::Traffic;
+use super::latencies::Latencies;
+use super::troubles::Troubles;
 use crate::keyspace::Millis;
 
 /// Scripts can invent error codes without end.
 const MAX_ERROR_CODES: usize = 128;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct CommandStats {
     pub calls: u64,
     pub nanos: u64,
     pub rejected: u64,
     pub failed: u64,
+    /// From its first call on, since it takes 24 KiB.
+    pub latencies: Option<Box<Latencies>>,
 }
 
 #[derive(Default)]
@@ -23,6 +27,7 @@ pub struct Stats {
     pub commands: Box<[CommandStats]>,
     pub errors: u64,
     pub errors_by_code: BTreeMap<String, u64>,
+    pub troubles: Troubles,
     pub per_second: Flow,
     pub peak_memory: usize,
     pub peak_at: Millis,

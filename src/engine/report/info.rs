@@ -1,5 +1,7 @@
 //! INFO. It has those of Redis's fields that have a true value here.
 
+use itertools::Itertools;
+
 use super::Report;
 use crate::engine::CpuTimes;
 use crate::engine::parts::Parts;
@@ -18,6 +20,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("Modules", |_, _| {}),
     ("Commandstats", commands),
     ("Errorstats", errors),
+    ("Latencystats", latencies),
     ("Cluster", |parts, report| {
         report.field("cluster_enabled", u8::from(parts.config.cluster_enabled))
     }),
@@ -27,7 +30,8 @@ const SECTIONS: &[(&str, Section)] = &[
 pub fn text(parts: &Parts, wanted: &[Vec<u8>]) -> String {
     let names = |name: &str| wanted.iter().any(|arg| arg.eq_ignore_ascii_case(name.as_bytes()));
     let is_wanted = |title: &str| {
-        let by_default = (wanted.is_empty() || names("default")) && title != "Commandstats";
+        let by_default = (wanted.is_empty() || names("default"))
+            && !["Commandstats", "Latencystats"].contains(&title);
         by_default || names(title) || names("all") || names("everything")
     };
     let mut sections = Vec::new();
@@ -67,6 +71,16 @@ fn commands(parts: &Parts, report: &mut Report) {
                 stats.calls, stats.rejected, stats.failed
             ),
         );
+    }
+}
+
+fn latencies(parts: &Parts, report: &mut Report) {
+    let all = REGISTRY.entries.iter().zip(&parts.stats.commands);
+    for (entry, stats) in all.filter(|_| parts.config.latency_tracking) {
+        let Some(latencies) = &stats.latencies else { continue };
+        let spell = |&it: &f64| format!("p{it}={:.3}", latencies.micros_at(it));
+        let spelt = parts.config.latency_percentiles.iter().map(spell).join(",");
+        report.field(format_args!("latency_percentiles_usec_{}", entry.spec.name), spelt);
     }
 }
 

@@ -39,6 +39,8 @@ pub fn report(parts: &Parts, report: &mut Report) {
         report.field(format_args!("tracking_total_{name}"), size);
     }
     report.field("total_error_replies", stats.errors);
+    report.field("unknown_commands", stats.troubles.unknown_commands.count);
+    report.field("memory_refusals", stats.troubles.memory_refusals.count);
     report.field("total_reads_processed", traffic.reads);
     report.field("total_writes_processed", traffic.writes);
     report.field("client_query_buffer_limit_disconnections", traffic.input_limit_drops);

@@ -6,6 +6,9 @@ use crate::engine::{ClientId, Error};
 
 #[cold]
 pub fn error(parts: &mut Parts, id: ClientId, error: &Error) {
+    if matches!(error, Error::OutOfMemory) {
+        parts.stats.troubles.note_memory_refusal(parts.config.maxmemory, parts.keyspace.now);
+    }
     let text = error.to_string();
     parts.stats.count_error(&text);
     parts.clients[id].reply.error(&text);

@@ -120,7 +120,14 @@ fn look_up(parts: &mut Parts, sender: &mut Sender, words: &[Arg]) -> Result<(), 
             Ok(call) => return dispatch(parts, sender, call),
             Err(error) => reject(parts, sender, Some(entry), error.into()),
         },
-        Err(error) => reject(parts, sender, None, error.into()),
+        Err(error) => {
+            if !sender.situation.contains(Situation::STRANGER) {
+                let name = &words[..1 + usize::from(REGISTRY.find(words[0]).is_some())];
+                let address = &parts.clients[sender.id].peer.address;
+                parts.stats.troubles.note_unknown(name, address, parts.keyspace.now);
+            }
+            reject(parts, sender, None, error.into());
+        }
     }
     Ok(())
 }

@@ -41,6 +41,9 @@ pub fn perform(parts: &mut Parts, sender: &mut Sender, call: Call, origin: Origi
     let stats = &mut parts.stats.commands[call.entry.index];
     stats.calls += 1;
     stats.nanos += nanos;
+    if parts.config.latency_tracking {
+        stats.latencies.get_or_insert_default().record(nanos);
+    }
     if let Err(error) = result {
         stats.failed += 1;
         answer::error(parts, id, &error);

@@ -27,7 +27,6 @@ ABSENT = [
     "avg?pipeline*",
     "modules",
     "db0_distrib_*",
-    "latency_percentiles_*",
     "aof_pending_bio_fsync",
     "omem-*shared",
     "read-events",
