@@ -1,6 +1,5 @@
 //! The spelling of integers, on which requests and packed members must agree.
 
-use integer_encoding::VarInt;
 use lexical_parse_integer::{FromLexicalWithOptions, Options, format};
 
 /// Reads an integer in its one canonical spelling: no `+`, no leading zero, no `-0`.
@@ -17,12 +16,6 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
 fn parse_digits(text: &[u8]) -> Option<i64> {
     const EIGHT_AT_A_TIME: Options = Options::builder().no_multi_digit(false).build_strict();
     i64::from_lexical_with_options::<{ format::STANDARD }>(text, &EIGHT_AT_A_TIME).ok()
-}
-
-/// Takes a zigzag varint off the start of `bytes`.
-pub fn take_signed_varint(bytes: &mut &[u8]) -> Option<i64> {
-    let (number, len) = i64::decode_var(bytes)?;
-    bytes.split_off(..len).map(|_| number)
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //!
 //! The library is for starting one inside another program, such as a test: see [`Server`].
 
+mod acl;
 mod admission;
 mod cli;
 mod collections;
@@ -13,6 +14,8 @@ mod glob;
 mod id;
 mod integer;
 mod keyspace;
+mod legible;
+mod quote;
 mod rdb;
 mod replay;
 mod resp;
@@ -21,6 +24,7 @@ mod server;
 mod short;
 mod slot;
 mod storage;
+mod varint;
 
 pub use config::{Config, ConfigError};
 pub use server::{Server, StartError};
@@ -32,7 +36,7 @@ pub mod internal {
     pub use crate::collections::{Direction, Probe, SortedSet, Ties};
     pub use crate::config::{Allocator, Loader, Profile, setting_list};
     pub use crate::engine::{
-        ClientId, Engine, FullSync, Host, Link, Next, Peer, Usage, command_list,
+        ClientId, Engine, FullSync, Host, Link, Next, Peer, Usage, command_list, declared_users,
     };
     pub use crate::resp::inline::split_words;
     pub use crate::resp::{Limits, Reply, Scanned, Scanner};

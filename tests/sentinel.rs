@@ -23,8 +23,7 @@ fn add_and_wait(connection: &mut Connection, member: &str) -> RedisResult<Option
 #[ignore = "needs Sentinel: tests/clients/run sentinel"]
 fn confirmed_writes_keep_their_order_across_a_failover() -> Result<(), Box<dyn Error>> {
     let urls = std::env::var("SENTINELS")?.split(',').map(|it| format!("redis://{it}")).collect();
-    let mut client =
-        SentinelClient::build(urls, "boards".into(), None, SentinelServerType::Master)?;
+    let mut client = SentinelClient::build(urls, "boards", None, SentinelServerType::Master)?;
     let mut connection = client.get_connection()?;
     let deadline = Instant::now() + Duration::from_secs(90);
     let (mut confirmed, mut first_primary, mut since_failover) = (Vec::new(), None, 0);

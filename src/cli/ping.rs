@@ -9,9 +9,10 @@ use socket2::{SockAddr, Socket, Type};
 
 use super::Outcome;
 use crate::Config;
-use crate::server::{Endpoint, resolve};
+use crate::server::{Endpoint, NEEDS_TLS, resolve};
 
 const PATIENCE: Duration = Duration::from_secs(3);
+const DEMANDS: [&str; 3] = ["NOAUTH", "NOPERM", NEEDS_TLS];
 const MAX_ANSWER: u64 = 1024;
 
 /// Where a server with these settings listens.
@@ -21,12 +22,12 @@ pub fn endpoint_of(config: &Config) -> Outcome<Endpoint> {
         (Some(path), _) if config.port == 0 || surest.is_none() => {
             Ok(Endpoint::Unix(config.folder().join(path)))
         }
-        (_, Some(bind)) => Ok(Endpoint::Tcp(resolve(&bind.host, config.port)?)),
+        (_, Some(bind)) => Ok(Endpoint::Tcp(resolve(&bind.host, config.main_port())?)),
         (_, None) => Err("these settings listen nowhere".into()),
     }
 }
 
-/// A demand for the password also shows that the server is alive.
+/// A demand for a password, for a user or for TLS also shows that the server is alive.
 pub fn run(name: &Endpoint) -> Outcome {
     let address = match name {
         Endpoint::Tcp(address) => (*address).into(),
@@ -35,7 +36,11 @@ pub fn run(name: &Endpoint) -> Outcome {
     let line = ask(&address).map_err(|error| format!("no answer from {name}: {error}"))?;
     match decode(&line) {
         Ok(Some((OwnedFrame::SimpleString(_), _))) => Ok(()),
-        Ok(Some((OwnedFrame::Error(error), _))) if error.starts_with("NOAUTH") => Ok(()),
+        Ok(Some((OwnedFrame::Error(error), _)))
+            if DEMANDS.iter().any(|it| error.starts_with(it)) =>
+        {
+            Ok(())
+        }
         _ => Err(format!("{name} answered {:?}", String::from_utf8_lossy(&line)).into()),
     }
 }

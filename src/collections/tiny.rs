@@ -3,10 +3,9 @@
 //! Each member starts with a varint, whose low two bits say what it is. In a sorted set its score
 //! follows, mostly as the distance from the one before.
 
-use integer_encoding::{VarInt, VarIntWriter};
-
 use super::hex_id::Spelling;
 use super::{Entry, Member, Score, Set, SortedSet};
+use crate::varint::{put_varint, take_varint};
 
 /// Unpacking takes time for each member, and saves less and less.
 const MAX_LEN: usize = 16;
@@ -14,17 +13,6 @@ const MAX_LEN: usize = 16;
 const TEXT: u64 = 0;
 const INTEGER: u64 = 1;
 const ID: u64 = 2;
-
-fn put_varint(out: &mut Vec<u8>, value: u64) {
-    out.write_varint(value).expect("a vector takes every write");
-}
-
-#[inline]
-fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
-    let (value, len) = u64::decode_var(bytes)?;
-    *bytes = &bytes[len..];
-    Some(value)
-}
 
 fn put_member(out: &mut Vec<u8>, member: Member) {
     let mut put = |header: u64, bytes: &[u8]| {
@@ -40,7 +28,7 @@ fn put_member(out: &mut Vec<u8>, member: Member) {
 
 #[inline]
 fn take_member<'a>(bytes: &mut &'a [u8]) -> Option<Member<'a>> {
-    let header = take_varint(bytes)?;
+    let header = take_varint::<u64>(bytes)?;
     match (header & 3, header >> 2) {
         (INTEGER, value) => Some(Member::Integer(value as i64)),
         (ID, spelling) => {
@@ -68,7 +56,7 @@ fn put_score(out: &mut Vec<u8>, score: Score, before: &mut i64) {
 
 #[inline]
 fn take_score<'a>(bytes: &mut &'a [u8], before: &mut i64) -> Option<Score<'a>> {
-    let header = take_varint(bytes)?;
+    let header = take_varint::<u64>(bytes)?;
     if header & 1 == 0 {
         *before += (header >> 2) as i64 ^ -((header >> 1 & 1) as i64);
         return Some((*before as f64).into());

@@ -6,12 +6,17 @@ use crate::collections::hyper_log_log::Invalid;
 use crate::collections::{Inexact, Unfit};
 use crate::glob;
 use crate::keyspace::{BoardError, WrongType};
+use crate::quote::{QUOTED_LEN, quoted};
 use crate::rdb::PayloadError;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
+    #[error("NOPERM No permissions to access a key")]
+    ForbiddenKey(Box<[u8]>),
+    #[error("ERR {0} option of SORT denied due to insufficient ACL permissions.")]
+    ForbiddenPattern(&'static str),
     // Any command.
     #[error("ERR unknown command {0}")]
     UnknownCommand(Box<str>),
@@ -319,14 +324,6 @@ impl From<Invalid> for Error {
     fn from(invalid: Invalid) -> Self {
         if invalid == Invalid::Header { Self::NotACounter } else { Self::DamagedCounter }
     }
-}
-
-/// As much of a client's own bytes as an error quotes.
-const QUOTED_LEN: usize = 128;
-
-/// A client's own bytes, for an error to quote.
-pub fn quoted(bytes: &[u8]) -> Box<str> {
-    String::from_utf8_lossy(&bytes[..bytes.len().min(QUOTED_LEN)]).into()
 }
 
 impl Error {

@@ -1,6 +1,7 @@
 //! Which of a command's arguments are keys, and what it does with them.
 
 use super::Arg;
+use crate::acl::Access;
 use crate::resp::number::parse_integer;
 
 /// The command's name is argument 0.
@@ -17,9 +18,26 @@ pub struct Keys {
     first_use: Option<Use>,
     /// Unless that is to read them, or for a write to update them.
     other_use: Option<Use>,
+    pub channels: Option<Channels>,
     pub visit: Option<Visit>,
     /// What subscribers call its writes, unless that is its own name.
     pub event: Option<&'static str>,
+}
+
+/// The arguments that a user's rules on channels apply to.
+#[derive(Clone, Copy, Debug)]
+pub enum Channels {
+    First,
+    All,
+    Patterns,
+}
+
+impl Channels {
+    /// With whether they are patterns.
+    pub fn among<'a>(self, words: &'a [Arg<'a>]) -> (&'a [Arg<'a>], bool) {
+        let end = if matches!(self, Self::First) { 2 } else { words.len() };
+        (&words[1..end], matches!(self, Self::Patterns))
+    }
 }
 
 /// Keys that are the values of options.
@@ -83,22 +101,35 @@ impl Use {
         }
     }
 
-    /// The same for one request.
-    pub fn labels_in(self, words: &[Arg]) -> &'static [&'static str] {
-        let shows_contents = || words.iter().skip(3).any(|word| word.eq_ignore_ascii_case(b"GET"));
+    /// What it comes to in one request.
+    pub fn in_request(self, words: &[Arg]) -> Self {
+        let has =
+            |from, name: &[u8]| words.iter().skip(from).any(|it| it.eq_ignore_ascii_case(name));
         match self {
-            Self::Sets if shows_contents() => Self::Exchanges.labels(),
-            Self::Sets => Self::Overwrites.labels(),
-            Self::Computes
-                if words.iter().any(|it| {
-                    it.eq_ignore_ascii_case(b"SET") || it.eq_ignore_ascii_case(b"INCRBY")
-                }) =>
-            {
-                Self::Exchanges.labels()
-            }
-            Self::Computes => Self::Reads.labels(),
-            _ => self.labels(),
+            Self::Sets if has(3, b"GET") => Self::Exchanges,
+            Self::Sets => Self::Overwrites,
+            Self::Computes if has(2, b"SET") || has(2, b"INCRBY") => Self::Exchanges,
+            Self::Computes => Self::Reads,
+            _ => self,
         }
+    }
+
+    /// What a user's rules must allow, if it is a key at all.
+    pub fn access(self) -> Option<Access> {
+        Some(match self {
+            Self::Routes => return None,
+            Self::Measures => Access::empty(),
+            Self::Reads | Self::Caches => Access::READ,
+            Self::Exchanges | Self::Takes | Self::Sets | Self::Computes | Self::Absorbs => {
+                Access::all()
+            }
+            Self::Updates
+            | Self::Inserts
+            | Self::Deletes
+            | Self::Overwrites
+            | Self::Creates
+            | Self::Unlinks => Access::WRITE,
+        })
     }
 
     pub fn writes(self) -> bool {
@@ -144,6 +175,7 @@ impl Keys {
             has_unnamed: false,
             first_use: None,
             other_use: None,
+            channels: None,
             visit: None,
             event: None,
         }
@@ -159,6 +191,10 @@ impl Keys {
 
     pub const fn with_unnamed(self) -> Self {
         Self { has_unnamed: true, ..self }
+    }
+
+    pub const fn on(self, channels: Channels) -> Self {
+        Self { channels: Some(channels), ..self }
     }
 
     pub const fn tells(self, event: &'static str) -> Self {

@@ -16,6 +16,7 @@ mod keys;
 mod list;
 mod members;
 mod memory;
+mod reach;
 mod registry;
 mod restatement;
 mod scan;
@@ -32,10 +33,11 @@ pub use blocking::{Timeout, WouldBlock};
 pub use board::Submit;
 use board::window;
 pub use board::window::restate_aging;
-pub use error::{Error, Result, quoted};
-pub use key_spec::{Keys, OptionalKeys, Use, Visit};
+pub use error::{Error, Result};
+pub use key_spec::{Channels, Keys, OptionalKeys, Use, Visit};
 pub use keys::GROUP as KEYS;
 pub use memory::GROUP as SERVER;
+pub use reach::Reach;
 pub use registry::{CATEGORIES, Call, Entry, Registry};
 pub use restatement::{INSTEAD_PREFIX, OWN_PREFIX, Restatement, wrap};
 pub use sort::ANY_COLLECTION;
@@ -45,12 +47,14 @@ pub(crate) use spec::{family, spec};
 pub use stream::GROUP as STREAMS;
 
 use crate::keyspace::Keyspace;
+pub use crate::quote::quoted;
 use crate::resp::{Limits, Reply};
 
 /// What a command runs on. A command that fails has changed nothing and written nothing.
 pub struct Context<'a> {
     pub keyspace: &'a mut Keyspace,
     pub reply: &'a mut Reply,
+    pub reach: Reach<'a>,
     pub effect: Effect,
     pub wait: Option<Box<WouldBlock>>,
     /// Whether the server poses as a cluster, where some things are not allowed.
@@ -105,6 +109,7 @@ impl<'a> Context<'a> {
         Self {
             keyspace,
             reply,
+            reach: Reach::default(),
             effect: Effect::AsGiven,
             wait: None,
             is_cluster: false,

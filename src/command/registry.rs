@@ -76,14 +76,14 @@ impl<H> Entry<H> {
             ("@read", has(Flags::READONLY) && !has(Flags::RUNS_SCRIPT)),
             ("@write", has(Flags::WRITE)),
             ("@pubsub", has(Flags::PUBSUB)),
-            ("@admin", has(Flags::ADMIN)),
+            ("@admin", has(Flags::ADMIN | Flags::GOVERNS)),
             ("@fast", has(Flags::FAST)),
             ("@slow", !has(Flags::FAST)),
             ("@blocking", has(Flags::BLOCKING)),
-            ("@dangerous", has(Flags::ADMIN | Flags::DANGEROUS)),
+            ("@dangerous", has(Flags::ADMIN | Flags::GOVERNS | Flags::DANGEROUS)),
         ];
-        let by_group =
-            self.group.category.filter(|_| !self.is_mere_container()).unwrap_or_default();
+        let is_in_group = !self.is_mere_container() && !has(Flags::GOVERNS);
+        let by_group = self.group.category.filter(|_| is_in_group).unwrap_or_default();
         let is_in = |&name: &&str| {
             by_group.split(' ').any(|it| it == name) || by_flags.contains(&(name, true))
         };
@@ -92,10 +92,17 @@ impl<H> Entry<H> {
 }
 
 /// A request whose command exists and has a fitting number of arguments.
-#[derive(Clone, Copy)]
 pub struct Call<'a, H: 'static> {
     pub entry: &'static Entry<H>,
     pub words: &'a [Arg<'a>],
+}
+
+impl<H> Copy for Call<'_, H> {}
+
+impl<H> Clone for Call<'_, H> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 impl<'a, H> Call<'a, H> {

@@ -33,10 +33,10 @@ const STORE: OptionalKeys = OptionalKeys {
 family! {
     Sort Group::new("generic", "Keys").category("@set @sortedset @list").on(ANY_COLLECTION);
     Sort(Sort<'a>) {
-        "sort" -2 [WRITE DENYOOM DANGEROUS] READS.and(&STORE) => |args| Sort::parse(args, true),
+        "sort" -2 [WRITE DENYOOM DANGEROUS ROAMS] READS.and(&STORE) => |args| Sort::parse(args, true),
             "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC] [ALPHA] [STORE destination]",
             "Sorts a list or a set, and may store the result as a list.";
-        "sort_ro" -2 [READONLY DANGEROUS] READS => |args| Sort::parse(args, false),
+        "sort_ro" -2 [READONLY DANGEROUS ROAMS] READS => |args| Sort::parse(args, false),
             "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC] [ALPHA]",
             "SORT without STORE.";
     }
@@ -101,6 +101,13 @@ impl<'a> Sort<'a> {
     pub fn execute(self, context: &mut Context) -> Result {
         if context.is_cluster {
             self.check_slots()?;
+        }
+        // As in Redis, a pattern needs the right to read every key.
+        match (self.options.by, self.options.gets.first()) {
+            _ if context.reach.reads_everything() => {}
+            (Some(_), _) => return Err(Error::ForbiddenPattern("BY")),
+            (_, Some(_)) => return Err(Error::ForbiddenPattern("GET")),
+            _ => {}
         }
         let Context { keyspace, reply, effect, .. } = context;
         let (options, (mut rows, is_unordered)) = (&self.options, rows_of(keyspace, self.key)?);

@@ -43,7 +43,7 @@ bitflags::bitflags! {
         const RUNS_QUEUE = 1 << 22;
         /// May read, write or publish, as its script sees fit.
         const RUNS_SCRIPT = 1 << 23;
-        /// An argument may be a password.
+        /// An argument may be a password or a token.
         const SECRETS = 1 << 24;
         /// In the ACL category of that name, as all that is ADMIN is too.
         const DANGEROUS = 1 << 25;
@@ -53,6 +53,10 @@ bitflags::bitflags! {
         const TOUCHES = 1 << 27;
         /// Exists only with `cluster-enabled`.
         const CLUSTER = 1 << 28;
+        /// Uses or shows keys that no argument names, and asks its `Reach` about each.
+        const ROAMS = 1 << 29;
+        /// Changes all the keys that its first argument matches, so it is for administrators.
+        const GOVERNS = 1 << 30;
     }
 }
 
@@ -134,7 +138,7 @@ macro_rules! spec {
             flags: $crate::command::Flags::empty()$(.union($crate::command::Flags::$flag))*,
             keys: {
                 #[allow(unused_imports)]
-                use $crate::command::Use::*;
+                use $crate::command::{Channels::*, Use::*};
                 $keys
             },
             syntax: $syntax,

@@ -18,6 +18,16 @@ pub struct ConfigError {
 pub enum Cause {
     #[error(transparent)]
     Board(#[from] crate::keyspace::BoardError),
+    #[error(transparent)]
+    Rule(#[from] crate::acl::BadRule),
+    #[error("it can't be used together with user lines; keep the users in one place")]
+    UsersTwice,
+    #[error("each line must start with the word user")]
+    NotAUser,
+    #[error("an earlier line declares the same user")]
+    SameUserTwice,
+    #[error("{0}")]
+    Tls(String),
     #[error("argument must be {0}")]
     MustBe(String),
     #[error("argument(s) must be one of the following: {0}")]

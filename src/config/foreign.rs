@@ -4,17 +4,9 @@ use super::Cause;
 use super::kind::{Integer, Kind, Size, YesNo, must_be, one};
 use super::setting::{Effect, Setting, Traits};
 
-const NO_TLS: &str = "zsetd has no TLS; put a TLS proxy before it";
-pub const NO_USERS: &str =
-    "zsetd has one user, default, who may do everything; requirepass sets the password";
-
 const SECRET: Traits = Traits::LIVE.union(Traits::SECRET);
 
 const SPECIAL: &[Setting] = &[
-    refused("tls-port", Traits::LIVE, &["0"], NO_TLS),
-    refused("tls-replication", Traits::LIVE, &["no"], NO_TLS),
-    refused("tls-cluster", Traits::LIVE, &["no"], NO_TLS),
-    refused("aclfile", Traits::empty(), &[""], NO_USERS),
     refused("loadmodule", Traits::UNLISTED, &[], "zsetd has no modules"),
     refused("sentinel", Traits::UNLISTED, &[], "zsetd is not a Sentinel"),
     ignored("tls-key-file-pass", SECRET, "text", ""),

@@ -83,6 +83,28 @@ impl<T: TryFrom<i64> + PartialOrd + Display> Kind for Integer<T> {
     }
 }
 
+/// A port that may be off. `Some(0)` asks for a free one.
+pub struct ExtraPort;
+
+impl Kind for ExtraPort {
+    type Value = Option<u16>;
+
+    fn describe(&self) -> String {
+        "number, auto".to_owned()
+    }
+
+    fn parse(&self, words: &[String]) -> Result<Option<u16>, Cause> {
+        match one(words)?.eq_ignore_ascii_case("auto") {
+            true => Ok(Some(0)),
+            false => Integer(0, u16::MAX).parse(words).map(|port| (port > 0).then_some(port)),
+        }
+    }
+
+    fn show(&self, value: &Option<u16>) -> Vec<String> {
+        vec![if *value == Some(0) { "auto".to_owned() } else { value.unwrap_or(0).to_string() }]
+    }
+}
+
 /// Bytes, from the first to the second.
 pub struct Size(pub usize, pub usize);
 

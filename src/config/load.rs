@@ -12,6 +12,7 @@ use std::sync::Arc;
 use super::kind::one;
 use super::syntax::{self, INCLUDE};
 use super::{Cause, Config, ConfigError, LOG, Profile, Setting, Traits};
+use crate::acl::DEFAULT_USER;
 
 const MAX_FILES: usize = 256;
 const MAX_BYTES: usize = 4 << 20;
@@ -94,7 +95,12 @@ impl Loader {
             self.read_main(file)?;
         }
         if let Some(password) = &environment_password {
-            (self.config.requirepass, self.config.user_passwords) = (password.clone(), None);
+            let declares_default = |(name, value): &Flag| {
+                name.eq_ignore_ascii_case("user")
+                    && value.join(" ").split(' ').next() == Some(DEFAULT_USER)
+            };
+            self.config.requirepass = password.clone();
+            self.config.requirepass_wins = !flags.iter().any(declares_default);
         }
         let named = flags.iter().filter_map(|(name, _)| Setting::find(name));
         for setting in named.filter(|setting| setting.is(Traits::FLAGS_REPLACE)) {
@@ -109,8 +115,7 @@ impl Loader {
         }
         self.complete();
         let Self { mut config, folder, profile, given: names, .. } = self;
-        let mut ignored: Vec<_> = config.ignored.keys().copied().collect();
-        ignored.extend(config.ignores_requirepass().then_some("requirepass"));
+        let ignored: Vec<_> = config.ignored.keys().copied().collect();
         let given = config.clone();
         let file = files.iter().find(|file| *file != STANDARD_INPUT);
         config.file = file.map(|file| folder.join(file));

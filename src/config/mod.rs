@@ -6,13 +6,14 @@ mod foreign;
 mod kind;
 mod load;
 mod manual;
-mod password;
 mod profile;
 mod records;
 mod rewrite;
 mod setting;
 mod settings;
 mod syntax;
+mod tls;
+mod users;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -31,6 +32,8 @@ pub use profile::{Name, Profile};
 pub(crate) use records::{OutputLimit, OutputLimits, Primary, SaveRule, StopMode};
 pub(crate) use setting::{Setting, Traits};
 pub(crate) use settings::{Fsync, LogLevel, Supervised};
+pub(crate) use tls::{ClientCertificates, NameInCertificate, Tls};
+pub(crate) use users::Declaration;
 
 use crate::keyspace::{Classes, Definition, MIN_DATABASES, Wear};
 use crate::resp::REDIS_VERSION;
@@ -109,15 +112,26 @@ pub struct Config {
     /// Each is empty or 0 unless it is announced.
     pub(crate) cluster_ip: String,
     pub(crate) cluster_port: u16,
+    pub(crate) cluster_tls_port: u16,
     pub(crate) cluster_hostname: String,
     pub(crate) cluster_endpoint: &'static str,
     pub(crate) proto_max_bulk_len: usize,
     pub(crate) client_query_buffer_limit: usize,
     pub(crate) output_limits: OutputLimits,
     /// Empty for none.
-    requirepass: String,
-    /// If there is a `user` line.
-    user_passwords: Option<Vec<password::Digest>>,
+    pub(crate) requirepass: String,
+    /// Even over the passwords that are declared for `default`.
+    requirepass_wins: bool,
+    /// As they were at the start.
+    pub(crate) users: Vec<Declaration>,
+    pub(crate) aclfile: Option<PathBuf>,
+    pub(crate) grants_channels: bool,
+    pub(crate) acllog_max_len: usize,
+    pub(crate) tls: Tls,
+    /// 0 for a free one, as in `tls.port`.
+    pub(crate) http_port: Option<u16>,
+    pub(crate) http_tls: bool,
+    pub(crate) http_hosts: Vec<String>,
     pub(crate) renames: Vec<[String; 2]>,
     pub(crate) disable_thp: bool,
     pub(crate) loglevel: LogLevel,
@@ -212,13 +226,22 @@ impl Config {
             cluster_enabled: false,
             cluster_ip: String::new(),
             cluster_port: 0,
+            cluster_tls_port: 0,
             cluster_hostname: String::new(),
             cluster_endpoint: "ip",
             proto_max_bulk_len: 512 << 20,
             client_query_buffer_limit: 1 << 30,
             output_limits: OutputLimits::default(),
             requirepass: String::new(),
-            user_passwords: None,
+            requirepass_wins: false,
+            users: Vec::new(),
+            aclfile: None,
+            grants_channels: false,
+            acllog_max_len: 128,
+            tls: Tls::default(),
+            http_port: None,
+            http_tls: false,
+            http_hosts: Vec::new(),
             renames: Vec::new(),
             disable_thp: false,
             loglevel: LogLevel::Notice,
@@ -243,6 +266,22 @@ impl Config {
     /// Where relative paths start.
     pub(crate) fn folder(&self) -> &Path {
         self.dir.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// Whether clients can connect over TCP without TLS.
+    pub(crate) fn has_plain_port(&self) -> bool {
+        self.port != 0 || (self.unixsocket.is_none() && self.tls.port.is_none_or(|port| port == 0))
+    }
+
+    /// The one that tells this server from others on its machine.
+    pub(crate) fn main_port(&self) -> u16 {
+        self.tls.port.filter(|_| self.port == 0).unwrap_or(self.port)
+    }
+
+    pub(crate) fn uses_tls(&self) -> bool {
+        self.tls.port.is_some()
+            || self.tls.replication
+            || (self.http_tls && self.http_port.is_some())
     }
 
     /// What CONFIG GET gives for a setting that exists.

@@ -26,7 +26,8 @@ pub enum RewriteError {
 /// A setting whose value in the file is not the running one.
 struct Change {
     setting: &'static Setting,
-    value: String,
+    /// One for each line.
+    values: Vec<String>,
     /// An included file sets it too, so only the end of the file is sure to win.
     goes_last: bool,
 }
@@ -43,7 +44,11 @@ impl Config {
         let mut on_disk = Loader::new(launch.folder.clone(), launch.profile);
         let old = on_disk.read_main(&file)?;
         on_disk.complete();
-        Ok(replace(&file, &edit(&old, self.changes(launch, &on_disk)))?)
+        let mut wanted = self.clone();
+        if on_disk.included.contains("user") {
+            wanted.disable_missing_users(&on_disk.config);
+        }
+        Ok(replace(&file, &edit(&old, wanted.changes(launch, &on_disk)))?)
     }
 
     fn changes(&self, launch: &Launch, on_disk: &Loader) -> Vec<Change> {
@@ -53,7 +58,7 @@ impl Config {
             let is_from_environment =
                 setting.is(Traits::SECRET) && words == launch.environment_password.as_slice();
             // No line takes such a directive back.
-            let stays = setting.is(Traits::UNLISTED) && (!can_change || words.is_empty());
+            let stays = setting.is(Traits::UNLISTED) && !can_change;
             let differs = words != (field.get)(&on_disk.config);
             (!is_from_environment && !stays).then_some((setting, words, differs))
         });
@@ -68,7 +73,7 @@ impl Config {
             wanted.into_iter().filter(|&(setting, _, differs)| differs || is_pinned(setting));
         let change = |(setting, words, _): (&'static Setting, Vec<String>, bool)| Change {
             setting,
-            value: syntax::spell(&words),
+            values: if setting.is(Traits::LINES) { words } else { vec![syntax::spell(&words)] },
             goes_last: on_disk.included.contains(setting.name()),
         };
         changed.map(change).collect()
@@ -79,6 +84,8 @@ impl Config {
 fn edit(old: &[u8], changes: Vec<Change>) -> Vec<u8> {
     let mut unwritten: Vec<&Change> = changes.iter().collect();
     let mut new = Vec::new();
+    let usual_ending = syntax::lines(old).map(|line| line.ending).find(|ending| !ending.is_empty());
+    let usual_ending = usual_ending.unwrap_or(b"\n");
     for line in syntax::lines(old) {
         let Line { indent, text, ending } = line;
         let setting = line.words().ok().and_then(|words| Setting::find(words.first()?));
@@ -86,30 +93,33 @@ fn edit(old: &[u8], changes: Vec<Change>) -> Vec<u8> {
             |change: &Change| setting.is_some_and(|own| own.names == change.setting.names);
         if !changes.iter().any(is_for_line) {
             new.extend([indent, text, ending].concat());
-        } else if let Some(Change { setting, value, .. }) =
+        } else if let Some(Change { setting, values, .. }) =
             unwritten.extract_if(.., |change| is_for_line(change) && !change.goes_last).next()
         {
-            new.extend(
-                [indent, setting.name().as_bytes(), b" ", value.as_bytes(), ending].concat(),
-            );
+            for value in values {
+                new.extend([indent, setting.name().as_bytes(), b" ", value.as_bytes()].concat());
+                new.extend(if ending.is_empty() && values.len() > 1 {
+                    usual_ending
+                } else {
+                    ending
+                });
+            }
         }
     }
-    let ending = syntax::lines(old).map(|line| line.ending).find(|ending| !ending.is_empty());
-    let ending = ending.unwrap_or(b"\n");
-    for Change { setting, value, goes_last } in unwritten {
+    for Change { setting, values, goes_last } in unwritten {
         if new.last().is_some_and(|last| !b"\r\n".contains(last)) {
-            new.extend(ending);
+            new.extend(usual_ending);
         }
         let start_over = (*goes_last && setting.is(Traits::REPEATS)).then_some("\"\"");
-        for value in start_over.into_iter().chain([value.as_str()]) {
-            new.extend([setting.name().as_bytes(), b" ", value.as_bytes(), ending].concat());
+        for value in start_over.into_iter().chain(values.iter().map(String::as_str)) {
+            new.extend([setting.name().as_bytes(), b" ", value.as_bytes(), usual_ending].concat());
         }
     }
     new
 }
 
 /// After a crash at any point, the file is whole: the old one or the new.
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+pub(super) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let old = fs::metadata(path)?;
     let mut new = NamedTempFile::new_in(folder)?;

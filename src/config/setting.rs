@@ -8,7 +8,7 @@ use super::{Cause, Config, foreign, syntax};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// CONFIG SET may change it.
         const LIVE = 1;
         /// No message shows its value.
@@ -23,6 +23,10 @@ bitflags::bitflags! {
         const COMMANDED = 1 << 5;
         /// Its first flag starts over.
         const FLAGS_REPLACE = 1 << 6;
+        /// Each word that it shows is the whole value of a line of its own.
+        const LINES = 1 << 7;
+        /// CONFIG SET takes only the value that it has.
+        const CONFIRMED = 1 << 8;
     }
 }
 

@@ -5,16 +5,17 @@
 
 use super::cache::{EventClasses, POLICIES};
 use super::kind::{
-    Address, Choice, Databases, FileName, Host, Integer, Kind, List, Mode, Optional, Path,
-    Percentiles, Size, Text, Version, YesNo,
+    Address, Choice, Databases, ExtraPort, FileName, Host, Integer, Kind, List, Mode, Optional,
+    Path, Percentiles, Size, Text, Version, YesNo,
 };
-use super::password::DefaultUser;
 use super::records::{Definitions, HostAndPort, OutputClasses, Renames, SaveRules, StopModes};
 use super::setting::{Effect, Field, Setting, Traits};
+use super::tls::{CLIENT_CERTIFICATES, NAMES_IN_CERTIFICATE};
+use super::users::Declarations;
 
 /// A row is `"name|alias" [TRAITS] field: kind, "summary";`.
 macro_rules! settings {
-    ($($names:literal [$($trait:ident)*] $field:ident: $kind:expr, $summary:literal;)+) => {
+    ($($names:literal [$($trait:ident)*] $($field:ident).+: $kind:expr, $summary:literal;)+) => {
         pub const SETTINGS: &[Setting] = &[$(Setting {
             names: $names,
             traits: Traits::empty()$(.union(Traits::$trait))*,
@@ -22,8 +23,8 @@ macro_rules! settings {
                 summary: $summary,
                 takes_several: takes_several(&$kind),
                 describe: || $kind.describe(),
-                get: |config| $kind.show(&config.$field),
-                set: |config, words| $kind.update(&mut config.$field, words),
+                get: |config| $kind.show(&config.$($field).+),
+                set: |config, words| $kind.update(&mut config.$($field).+, words),
             }),
         },)+];
     };
@@ -35,14 +36,16 @@ const fn takes_several<K: Kind>(_: &K) -> bool {
 
 settings! {
     "port" [] port: Integer(0, u16::MAX),
-        "The TCP port. 0 takes a free one, or means no TCP if unixsocket is set";
+        "The TCP port. 0 takes a free one, or means no plain TCP if unixsocket or a numbered tls-port is set";
     "bind" [] bind: List(Address, 0, 16),
         "The addresses to listen on. One with a - before it may be missing from the machine";
     "unixsocket" [] unixsocket: Optional(Path), "A Unix socket to listen on";
     "unixsocketperm" [] unixsocketperm: Mode, "The socket's mode. 0 leaves it to the umask";
-    "requirepass" [LIVE SECRET] requirepass: Text, "The password that clients must give";
-    "user" [UNLISTED COMMANDED SECRET] user_passwords: DefaultUser,
-        "The one user, as Redis writes it. Its passwords, if it has any, take the place of requirepass";
+    "requirepass" [LIVE SECRET] requirepass: Text, "The password of the user default, unless its rules give one";
+    "user" [UNLISTED COMMANDED SECRET LINES] users: Declarations, "A user, with the rules of ACL SETUSER";
+    "aclfile" [] aclfile: Optional(Path), "A file of user lines, for ACL LOAD and ACL SAVE";
+    "acl-pubsub-default" [LIVE] grants_channels: NEW_CHANNELS, "The channels that a new user has";
+    "acllog-max-len" [LIVE] acllog_max_len: Integer(0, isize::MAX as usize), "The entries that ACL LOG keeps";
     "rename-command" [UNLISTED REPEATS SECRET] renames: Renames,
         "Gives a command another name for clients and scripts, or with \"\" disables it";
     "protected-mode" [LIVE] protected_mode: YesNo,
@@ -52,6 +55,23 @@ settings! {
     "timeout" [LIVE] timeout: SECONDS, "Seconds until an idle client is dropped. 0 is never";
     "tcp-keepalive" [LIVE] tcp_keepalive: SECONDS,
         "Seconds of silence before TCP probes a client. 0 is never";
+
+    "tls-port" [CONFIRMED] tls.port: ExtraPort, "The port for TLS. 0 is none, and auto takes a free one";
+    "tls-cert-file" [LIVE] tls.certificate: Optional(Path), "The server's certificate, then any intermediate ones, in PEM";
+    "tls-key-file" [LIVE] tls.key: Optional(Path), "Its private key, in PEM and not encrypted";
+    "tls-client-cert-file" [LIVE] tls.client_certificate: Optional(Path), "Another certificate to show to a primary";
+    "tls-client-key-file" [LIVE] tls.client_key: Optional(Path), "That certificate's key";
+    "tls-ca-cert-file" [LIVE] tls.authorities: Optional(Path), "The authorities that vouch for clients and for a primary";
+    "tls-ca-cert-dir" [LIVE] tls.authorities_folder: Optional(Path), "A folder with more of them";
+    "tls-auth-clients" [LIVE] tls.client_certificates: CLIENT_CERTIFICATES, "Whether clients must show a certificate";
+    "tls-auth-clients-user" [LIVE] tls.user_name: NAMES_IN_CERTIFICATE, "The name in a client's certificate that logs it in as that user";
+    "tls-replication" [LIVE] tls.replication: YesNo, "Whether a replica reaches its primary over TLS";
+    "tls-protocols" [LIVE] tls.protocols: Text, "TLSv1.2, TLSv1.3, or by default both";
+    "tls-prefer-server-ciphers" [LIVE] tls.prefers_own_ciphers: YesNo, "Whether the server's order of ciphers decides";
+
+    "http-port" [] http_port: ExtraPort, "The port for the page, metrics and probes. 0 is none, and auto takes a free one";
+    "http-tls" [] http_tls: YesNo, "Whether that port speaks TLS, with the settings of tls-port";
+    "http-hosts" [LIVE] http_hosts: List(Host, 0, 64), "Domain names by which that port may be reached without a password";
 
     "dir" [PROTECTED] dir: Optional(Path), "The data folder, which must exist. Relative paths start here";
     "appendonly" [LIVE] appendonly: YesNo, "Whether every write is logged before it is answered";
@@ -78,7 +98,7 @@ settings! {
 
     "replicaof|slaveof" [COMMANDED] replicaof: HostAndPort, "The primary to follow. REPLICAOF changes it";
     "masterauth|primaryauth" [LIVE SECRET] masterauth: Text, "The primary's password";
-    "masteruser|primaryuser" [LIVE] masteruser: Text, "The user to log in as, at a Redis primary";
+    "masteruser|primaryuser" [LIVE] masteruser: Text, "The user to log in as at the primary";
     "repl-backlog-size" [LIVE] repl_backlog_size: Size::at_least(1),
         "How much of the latest writes is kept for replicas to resume from";
     "repl-diskless-sync-delay" [LIVE] repl_sync_delay: SECONDS, "Seconds before a full sync starts";
@@ -120,6 +140,7 @@ settings! {
     "cluster-enabled" [] cluster_enabled: YesNo, "Whether to be a cluster of one node";
     "cluster-announce-ip" [LIVE] cluster_ip: Host, "The address that CLUSTER reports, if not the one that the client reached";
     "cluster-announce-port" [LIVE] cluster_port: Integer(0, u16::MAX), "Likewise the port";
+    "cluster-announce-tls-port" [LIVE] cluster_tls_port: Integer(0, u16::MAX), "Likewise for clients on TLS";
     "cluster-announce-hostname" [LIVE] cluster_hostname: Host, "The name that CLUSTER reports";
     "cluster-preferred-endpoint-type" [LIVE] cluster_endpoint: ENDPOINTS,
         "Whether clients should use the name. Anything else means the address";
@@ -147,6 +168,7 @@ settings! {
     "supervised" [] supervised: SUPERVISORS, "The init system to tell when the server is ready";
 }
 
+const NEW_CHANNELS: Choice<bool> = Choice(&[("allchannels", true), ("resetchannels", false)]);
 const ENDPOINTS: Choice<&str> =
     Choice(&[("ip", "ip"), ("hostname", "hostname"), ("unknown-endpoint", "unknown-endpoint")]);
 const SECONDS: Integer<u32> = Integer(0, i32::MAX as u32);

@@ -1,5 +1,6 @@
 //! The errors that come from admission and the control commands, in Redis's words.
 
+use super::parts::users::Reason;
 use crate::admission::Refusal;
 use crate::command;
 use crate::config::Cause;
@@ -21,7 +22,7 @@ pub enum Error {
     )]
     HelloNoAuth,
     #[error("WRONGPASS invalid username-password pair or user is disabled.")]
-    WrongPassword,
+    WrongPassword(Box<str>),
     #[error(
         "ERR AUTH <password> called without any password configured for the default user. Are you \
          sure your configuration is correct?"
@@ -37,6 +38,21 @@ pub enum Error {
     UnprintableLabel(Box<str>),
     #[error("ERR Unrecognized option '{0}'")]
     UnrecognizedOption(Box<str>),
+
+    // Users.
+    #[error("NOPERM {0}")]
+    Denied(Box<str>),
+    #[error("ERR ACL failure in script: {0}")]
+    DeniedInScript(Box<str>),
+    #[error(
+        "NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC \
+         call. This command is no longer allowed for the following reason: no permission to {0}"
+    )]
+    RulesChanged(&'static str),
+    #[error("ERR Invalid command passed to redis.acl_check_cmd()")]
+    UnknownInCheck,
+    #[error("ERR Wrong number of args for redis.acl_check_cmd()")]
+    ArityInCheck,
 
     // Clients.
     #[error("ERR max number of clients reached")]
@@ -220,6 +236,14 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn rules_changed(reason: Reason) -> Self {
+        Self::RulesChanged(match reason {
+            Reason::Key => "touch the specified keys",
+            Reason::Channel => "access one of the channels used as arguments",
+            _ => "execute the command or subcommand",
+        })
+    }
+
     /// The reply to a refused command, unless it is only to wait.
     #[cold]
     pub fn refused(

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::Config;
+
 pub trait Host {
     /// Microseconds since the Unix epoch.
     fn unix_micros(&self) -> i64;
@@ -10,6 +12,8 @@ pub trait Host {
     fn usage(&self) -> Usage;
     /// Asks the server to look soon at the settings, at the jobs to be done, and whether to stop.
     fn attend(&self);
+    /// Reads the files that the settings of TLS name. If that fails, the former ones stay in use.
+    fn renew_certificates(&self, config: &Config) -> Result<(), String>;
 }
 
 /// What the whole process has used.
@@ -46,4 +50,7 @@ pub struct Peer {
     pub is_unix: bool,
     /// Neither on loopback nor on a Unix socket.
     pub is_remote: bool,
+    pub is_tls: bool,
+    /// If it has shown a valid certificate: the names in it that may stand for a user.
+    pub certified_names: Option<Box<[String]>>,
 }

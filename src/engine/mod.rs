@@ -1,5 +1,6 @@
 //! Request bytes go in and reply bytes come out. The engine has no sockets and no threads, has the
-//! time from its [`Host`], and reaches the disk only through storage, except for CONFIG REWRITE.
+//! time from its [`Host`], and reaches the disk only through storage, except for the files of
+//! settings and users.
 //!
 //! Its state is in [`parts`], the order in which they act is in [`steps`], and the commands that
 //! are not about data are in [`control`].
@@ -13,6 +14,7 @@ mod registry;
 mod report;
 mod steps;
 mod syntax;
+mod view;
 
 use std::mem;
 use std::rc::Rc;
@@ -27,23 +29,30 @@ pub use parts::history::Offset;
 use parts::names::Names;
 use parts::stop::Stop;
 pub use parts::upstream::FullSync;
+pub use parts::users::Users;
 use registry::REGISTRY;
 pub use steps::following::{Follower, Resumption};
 pub use steps::output::Transfer;
 pub use steps::pipeline::{Next, Turn};
-use steps::{chores, departure, output, persistence, pipeline, stopping};
+use steps::{access, chores, departure, output, persistence, pipeline, stopping};
+pub use view::{BoardQuery, CommandFigures, Figures, Obstacle, Search, View, Visitor};
 
-use crate::config::{Config, StopMode};
+use crate::config::{Config, ConfigError, StopMode};
 use crate::keyspace::{Garbage, Millis};
 use crate::storage::{self, Job, Outcome, Progress, Storage};
+
+/// The users to start with. This reads the `aclfile`.
+pub fn declared_users(config: &Config) -> Result<Users, ConfigError> {
+    Users::from_settings(config, &REGISTRY)
+}
 
 pub struct Engine(Parts);
 
 impl Engine {
     /// With storage, it has no data until [`Self::keep`] has been given the first job's outcome.
-    pub fn new(config: Config, host: Rc<dyn Host>, storage: Option<Storage>) -> Self {
+    pub fn new(config: Config, users: Users, host: Rc<dyn Host>, storage: Option<Storage>) -> Self {
         let names = Names::new(&config.renames, &REGISTRY);
-        let mut parts = Parts::new(config, host, storage, REGISTRY.entries.len(), names);
+        let mut parts = Parts::new(config, users, host, storage, REGISTRY.entries.len(), names);
         persistence::start(&mut parts);
         Self(parts)
     }
@@ -58,8 +67,10 @@ impl Engine {
 
     /// The client's first turn should follow at once, since it may be refused.
     pub fn connect(&mut self, peer: Peer, link: Rc<dyn Link>) -> ClientId {
-        let now = self.now();
-        self.0.clients.accept(peer, link, &self.0.config, now)
+        let (now, login) = (self.now(), access::log_in_by_certificate(&mut self.0, &peer));
+        let id = self.0.clients.accept(peer, link, &self.0.users, &self.0.config, now);
+        self.0.clients[id].login = login.or(self.0.clients[id].login);
+        id
     }
 
     /// Gives a client a turn.
@@ -82,8 +93,8 @@ impl Engine {
     /// Records what the connection holds. Returns whether it may stay open.
     #[inline]
     pub fn check_in(&mut self, id: ClientId, buffers: Buffers) -> bool {
-        let Parts { clients, replicas, config, keyspace, .. } = &mut self.0;
-        clients.check_in(id, buffers, replicas.contains(id), config, keyspace.now);
+        let Parts { clients, replicas, users, config, keyspace, .. } = &mut self.0;
+        clients.check_in(id, buffers, replicas.contains(id), users, config, keyspace.now);
         departure::release_departed(&mut self.0);
         self.0.clients[id].life() != Life::Dropped
     }
@@ -109,6 +120,25 @@ impl Engine {
 
     pub fn follower(&mut self) -> Follower<'_> {
         Follower(&mut self.0)
+    }
+
+    /// Whether protected mode turns away clients from other machines.
+    pub fn is_protected(&self) -> bool {
+        self.0.users.are_protected(&self.0.config)
+    }
+
+    /// `login` is a user's name and a password.
+    pub fn admit_visitor(&mut self, peer: &Peer, login: Option<(&[u8], &[u8])>) -> Option<Visitor> {
+        Visitor::admit(&mut self.0, peer, login)
+    }
+
+    pub fn view<'a>(&'a self, visitor: &'a Visitor) -> View<'a> {
+        View::new(&self.0, visitor)
+    }
+
+    /// Why clients should not be sent here now, if there is a reason.
+    pub fn hindrance(&self) -> Option<&'static str> {
+        view::hindrance(&self.0)
     }
 
     /// Appends the writes so far to the log.

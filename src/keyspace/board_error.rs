@@ -5,6 +5,7 @@ use super::schedule::{MAX_KEEP, MAX_STEPS, MAX_WINDOW_SECONDS};
 use super::series::MAX_KEY_LEN;
 use crate::collections::{MAX_FIELDS, Unfit};
 use crate::glob;
+use crate::quote::quoted;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BoardError {
@@ -52,11 +53,7 @@ pub enum BoardError {
 
 impl BoardError {
     pub fn unfit(key: &[u8], Unfit { member, cause }: Unfit) -> Self {
-        let [key, member] = [key, &member].map(Self::quote);
+        let [key, member] = [key, &member].map(quoted);
         Self::Unfit(format!("at the key '{key}', the score of '{member}' {cause}").into())
-    }
-
-    pub(super) fn quote(word: &[u8]) -> Box<str> {
-        String::from_utf8_lossy(&word[..word.len().min(128)]).into()
     }
 }

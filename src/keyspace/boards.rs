@@ -122,6 +122,11 @@ impl Boards {
         definition.schedule.deadline_of(Period::of_suffix(suffix)?)
     }
 
+    /// The key's board, if it has KEEPTIES.
+    pub fn keeping_ties(&self, key: &[u8]) -> Option<Board> {
+        self.of(key).filter(|board| board.keeps_ties)
+    }
+
     /// Whether it is a period or a window.
     pub fn is_period(&self, key: &[u8]) -> bool {
         self.has_schedules && self.parent_of(key).is_some()
@@ -129,7 +134,11 @@ impl Boards {
 
     /// Whether it is a key that a board keeps beside its own.
     pub fn is_kept_by_board(&self, key: &[u8]) -> bool {
-        key.ends_with(TOKENS_SUFFIX) || self.is_period(key)
+        self.holds_tokens(key) || self.is_period(key)
+    }
+
+    pub fn holds_tokens(&self, key: &[u8]) -> bool {
+        key.ends_with(TOKENS_SUFFIX)
     }
 
     #[inline(never)]

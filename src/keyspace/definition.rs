@@ -6,6 +6,7 @@ use super::{Board, BoardError, Rule, Schedule, Window};
 use crate::collections::{Direction, ScoreKind};
 use crate::glob;
 use crate::integer::parse_integer;
+use crate::quote::quoted;
 
 pub const MAX_DEFINITIONS: usize = 1000;
 
@@ -36,9 +37,7 @@ impl Definition {
     /// Parses `pattern HIGH|LOW` and its options.
     pub fn parse(mut words: &[&[u8]]) -> Result<Self, BoardError> {
         let definition = Self::take(&mut words, Grammar::Current)?;
-        words
-            .first()
-            .map_or(Ok(definition), |word| Err(BoardError::Option(BoardError::quote(word))))
+        words.first().map_or(Ok(definition), |word| Err(BoardError::Option(quoted(word))))
     }
 
     /// Parses any number of them.
@@ -50,7 +49,7 @@ impl Definition {
         let (mut rest, mut definitions) = (&words[..], Vec::new());
         while let Some(word) = rest.first() {
             if !definitions.is_empty() && direction(rest.get(1)).is_none() {
-                return Err(BoardError::Option(BoardError::quote(word)));
+                return Err(BoardError::Option(quoted(word)));
             }
             definitions.push(Self::take(&mut rest, grammar)?);
         }

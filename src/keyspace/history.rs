@@ -8,11 +8,9 @@
 
 use std::iter;
 
-use integer_encoding::VarIntWriter;
-
 use super::{Board, Millis, Rule, Timed};
 use crate::collections::{Exact, Inexact, Score, ScoreBuffer, ScoreKind};
-use crate::integer::take_signed_varint;
+use crate::varint::{put_varint, take_varint};
 
 /// The submissions that stop counting together, as one score.
 #[derive(Clone, Copy)]
@@ -22,13 +20,9 @@ struct Share<'a> {
     amount: &'a [u8],
 }
 
-fn put_varint(bytes: &mut Vec<u8>, number: i64) {
-    bytes.write_varint(number).expect("a vector takes every write");
-}
-
 impl<'a> Share<'a> {
     fn take(bytes: &mut &'a [u8]) -> Option<Self> {
-        let deadline = take_signed_varint(bytes)?;
+        let deadline = take_varint::<i64>(bytes)?;
         let len = Some(usize::from(*bytes.first()?)).filter(|&len| len > 0).unwrap_or(8);
         Some(Self { deadline, amount: bytes.split_off(..1 + len)? })
     }
@@ -47,7 +41,7 @@ impl<'a> Share<'a> {
             return kind.adopt(double.into());
         }
         let mut bytes = &self.amount[1..];
-        let fields = iter::from_fn(|| take_signed_varint(&mut bytes)).map(Ok::<_, Inexact>);
+        let fields = iter::from_fn(|| take_varint::<i64>(&mut bytes)).map(Ok::<_, Inexact>);
         match kind.is_exact() {
             true => Ok(Exact::new(kind, fields)?.encode()),
             false => kind.adopt(Exact::new(ScoreKind::EXACT, fields)?.encode().score()),

@@ -437,7 +437,9 @@ impl Keyspace {
 
     /// Returns whether the key existed.
     pub fn remove(&mut self, key: &[u8]) -> bool {
-        self.take(key, Event::DELETE).map(|value| value.map(|value| self.free(value))).is_some()
+        let Some(whole) = self.take(key, Event::DELETE) else { return false };
+        whole.into_iter().for_each(|value| self.free(value));
+        true
     }
 
     /// Removes a key, if it exists. Returns its value, unless that was packed.

@@ -136,12 +136,7 @@ impl Records {
     }
 
     /// Visits about `count` records. Returns the cursor to go on from, which is 0 at the end.
-    pub(super) fn scan<'a>(
-        &'a self,
-        cursor: u32,
-        count: usize,
-        mut visit: impl FnMut(Record<'a>),
-    ) -> u32 {
+    pub fn scan<'a>(&'a self, cursor: u32, count: usize, mut visit: impl FnMut(Record<'a>)) -> u32 {
         self.index.scan(cursor, count, |_, &at| visit(self.shelves.get(at)))
     }
 

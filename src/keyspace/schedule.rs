@@ -6,6 +6,7 @@ use super::calendar::Period;
 use super::definition::choice;
 use super::{BoardError, Millis, Unit};
 use crate::integer::parse_integer;
+use crate::quote::quoted;
 
 pub const MAX_KEEP: u16 = 1000;
 pub const MAX_STEPS: u32 = 3600;
@@ -68,7 +69,7 @@ impl Schedule {
     pub(super) fn set_zone(&mut self, name: &[u8]) -> Result<(), BoardError> {
         let zone = str::from_utf8(name).ok().and_then(|name| TimeZone::get(name).ok());
         let zone = zone.filter(|zone| zone.iana_name().is_some());
-        self.zone = zone.ok_or_else(|| BoardError::Zone(BoardError::quote(name)))?;
+        self.zone = zone.ok_or_else(|| BoardError::Zone(quoted(name)))?;
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use super::calendar::Period;
-use super::{Board, BoardError, Definition, MAX_KEEP, Millis, Unit};
+use super::{Board, BoardError, Definition, MAX_KEEP, Millis, Schedule, Unit};
 
 pub(super) const WINDOW_SUFFIX: &[u8] = b"@rolling";
 pub(super) const TOKENS_SUFFIX: &[u8] = b"@zsetd:tokens";
@@ -46,6 +46,10 @@ pub struct Series<'a> {
 impl Series<'_> {
     pub fn board(&self) -> Board {
         self.definition.board
+    }
+
+    pub fn schedule(&self) -> &Schedule {
+        &self.definition.schedule
     }
 
     pub fn has_periods(&self) -> bool {

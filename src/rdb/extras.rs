@@ -12,8 +12,8 @@ use super::error::{Cause, Result};
 use super::format::{Dialect, opcode, tag};
 use super::input::Input;
 use crate::collections::{Builder, Entry, Exact, Inexact, Probe, ScoreKind, SortedSet, Ties};
-use crate::integer::take_signed_varint;
 use crate::keyspace::{Collection, Ledger, Timed, Timers, Value};
+use crate::varint::take_varint;
 
 const DEADLINES_NOTE: &str = "zsetd-deadlines";
 const WINDOW_NOTE: &str = "zsetd-window";
@@ -154,7 +154,7 @@ fn write_scores(out: &mut Vec<u8>, set: &SortedSet) -> io::Result<()> {
 }
 
 fn with_scores(rounded: SortedSet, mut bytes: &[u8]) -> Option<SortedSet> {
-    let mut take = || take_signed_varint(&mut bytes);
+    let mut take = || take_varint::<i64>(&mut bytes);
     let kind = (0..take()?).try_fold(ScoreKind::EXACT, |kind, _| kind.then(take()? == 1))?;
     let mut builder = Builder::new(Ties::NewestLast);
     let mut push = |Entry { score, member }: Entry| {

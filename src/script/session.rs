@@ -24,6 +24,8 @@ pub type Native = lua::Native<Session>;
 pub enum Step {
     /// The script waits for this command's reply, in `protocol`.
     Call { words: Vec<Vec<u8>>, protocol: Protocol },
+    /// It waits for a boolean or an error: whether its user may run this command.
+    Check { words: Vec<Vec<u8>> },
     /// The script has run about 100,000 more instructions.
     Tick,
     /// The whole reply for the client, which may be an error.

@@ -29,6 +29,7 @@ fn eval_in(scripts: &mut Scripts, source: &str, protocol: Protocol) -> String {
                 }
                 Resume::Reply(reply.take())
             }
+            Step::Check { .. } => Resume::Reply(b"#t\r\n".into()),
             Step::Done(reply) => return show(&reply, source),
         }
     }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use std::{io, net, panic};
 
 use bytes::{Buf, BytesMut};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::task;
@@ -17,6 +16,7 @@ use tracing::info;
 use super::handshake::{Handshake, Terms};
 use super::listen::tcp_peer;
 use super::service::Shared;
+use super::uplink::{AsyncUplink, Uplink};
 use crate::engine::{ClientId, Link};
 use crate::resp::encode_request;
 use crate::storage::{Fault, Loading};
@@ -91,13 +91,17 @@ async fn follow(shared: &Shared, signal: Rc<EndSignal>) -> io::Result<Infallible
         time::timeout(patience, TcpStream::connect((&*primary.host, primary.port))).await??;
     socket.set_nodelay(true)?;
     let peer = tcp_peer(&socket, socket.peer_addr()?)?;
+    let credentials = shared.host.credentials().filter(|_| config.tls.replication);
+    let tls = credentials.map(|it| it.connect(&primary.host, socket.peer_addr()?)).transpose()?;
     let socket = socket.into_std()?;
     socket.set_nonblocking(false)?;
     socket.set_read_timeout(Some(patience))?;
     let _interrupter = Interrupter(socket.try_clone()?);
 
-    let (mut handshake, from) =
-        (Handshake::new(socket), shared.engine.borrow_mut().follower().resumption());
+    let (mut handshake, from) = (
+        Handshake::new(Uplink { socket, tls }),
+        shared.engine.borrow_mut().follower().resumption(),
+    );
     let empty = Loading::with(&config, shared.engine.borrow().now());
     let (terms, mut handshake) =
         on_thread(move || (handshake.negotiate(&config, from), handshake)).await;
@@ -118,9 +122,7 @@ async fn follow(shared: &Shared, signal: Rc<EndSignal>) -> io::Result<Infallible
     }
 
     let (input, socket) = handshake.into_parts();
-    socket.set_nonblocking(true)?;
-    let mut link =
-        Upstream { shared, socket: TcpStream::from_std(socket)?, spoke_at: Instant::now() };
+    let mut link = Upstream { shared, socket: AsyncUplink::new(socket)?, spoke_at: Instant::now() };
     if let Some(sync) = sync {
         link.until_ready().await?;
         shared.engine.borrow_mut().follower().receive(sync);
@@ -133,7 +135,7 @@ async fn follow(shared: &Shared, signal: Rc<EndSignal>) -> io::Result<Infallible
 
 struct Upstream<'a> {
     shared: &'a Shared,
-    socket: TcpStream,
+    socket: AsyncUplink,
     spoke_at: Instant,
 }
 
@@ -155,7 +157,7 @@ impl Upstream<'_> {
     }
 
     async fn stream(&mut self, id: ClientId, mut input: BytesMut) -> io::Result<Infallible> {
-        let mut heard_at = Instant::now();
+        let (mut heard_at, mut piece) = (Instant::now(), vec![0; READ_SIZE]);
         loop {
             self.until_ready().await?;
             let consumed = self.shared.engine.borrow_mut().follower().follow(id, &input);
@@ -166,12 +168,13 @@ impl Upstream<'_> {
             if input.is_empty() && input.capacity() > 2 * READ_SIZE {
                 input = BytesMut::new();
             }
-            input.reserve(READ_SIZE);
-            let mut piece = (&mut self.socket).take(READ_SIZE as u64);
             let patience = self.shared.engine.borrow().config().repl_timeout.into();
-            match time::timeout_at(self.spoke_at + HEARTBEAT, piece.read_buf(&mut input)).await {
+            match time::timeout_at(self.spoke_at + HEARTBEAT, self.socket.read(&mut piece)).await {
                 Ok(Ok(0)) => return Err(io::Error::other("it closed the connection")),
-                Ok(Ok(_)) => heard_at = Instant::now(),
+                Ok(Ok(len)) => {
+                    input.extend_from_slice(&piece[..len]);
+                    heard_at = Instant::now();
+                }
                 Ok(Err(error)) => return Err(error),
                 Err(_) if heard_at.elapsed().as_secs() < patience => {}
                 Err(_) => return Err(io::ErrorKind::TimedOut.into()),

@@ -1,8 +1,9 @@
 //! Asking a primary for its stream, and loading its snapshot. This blocks, on a thread of its own.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
 
+use super::NEEDS_TLS;
+use super::uplink::Uplink;
 use crate::Config;
 use crate::engine::{FullSync, Offset, Resumption};
 use crate::resp::encode_request;
@@ -20,19 +21,19 @@ pub enum Terms {
     },
 }
 
-pub struct Handshake(BufReader<TcpStream>);
+pub struct Handshake(BufReader<Uplink>);
 
 fn unexpected(request: &str, answer: &str) -> io::Error {
     io::Error::other(format!("it answered {request} with '{}'", answer.trim_start_matches('-')))
 }
 
 impl Handshake {
-    pub fn new(socket: TcpStream) -> Self {
+    pub fn new(socket: Uplink) -> Self {
         Self(BufReader::with_capacity(1 << 18, socket))
     }
 
     /// The socket, and what has been read of the stream.
-    pub fn into_parts(self) -> (Vec<u8>, TcpStream) {
+    pub fn into_parts(self) -> (Vec<u8>, Uplink) {
         (self.0.buffer().to_vec(), self.0.into_inner())
     }
 
@@ -65,6 +66,9 @@ impl Handshake {
             answer if answer.starts_with("-NOAUTH") => {
                 Err(io::Error::other("it wants a password: set masterauth"))
             }
+            answer if answer.ends_with(NEEDS_TLS) => {
+                Err(io::Error::other("it needs TLS: set tls-replication yes"))
+            }
             answer => Err(unexpected(words[0], &answer)),
         }
     }
@@ -76,6 +80,7 @@ impl Handshake {
             (user, password) => self.require(&["AUTH", user, password])?,
         }
         let port = Some(config.replica_announce_port).filter(|&port| port > 0);
+        let port = port.or(config.tls.port.filter(|_| config.tls.replication));
         self.require(&["REPLCONF", "listening-port", &port.unwrap_or(config.port).to_string()])?;
         if !config.replica_announce_ip.is_empty() {
             self.require(&["REPLCONF", "ip-address", &config.replica_announce_ip])?;

@@ -1,27 +1,44 @@
 //! The real world, as the engine sees it.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use nix::libc::{_SC_PAGESIZE, _SC_PHYS_PAGES, sysconf};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::{TimeVal, TimeValLike};
 use tokio::sync::Notify;
+use tracing::warn;
 
+use super::tls::Credentials;
+use crate::Config;
 use crate::engine::{CpuTimes, Host, Usage};
 
 pub struct System {
     /// The processor's own counter, which is several times cheaper to read than the system's clock.
     clock: quanta::Clock,
     origin: u64,
+    credentials: RefCell<Option<Rc<Credentials>>>,
     /// For the keeper, and for the link to the primary.
     pub attention: Notify,
     pub relink: Notify,
 }
 
 impl System {
-    pub fn new() -> Self {
-        let clock = quanta::Clock::new();
-        Self { origin: clock.raw(), clock, attention: Notify::new(), relink: Notify::new() }
+    pub fn new(credentials: Option<Credentials>) -> Self {
+        let (clock, credentials) = (quanta::Clock::new(), RefCell::new(credentials.map(Rc::new)));
+        Self {
+            origin: clock.raw(),
+            clock,
+            credentials,
+            attention: Notify::new(),
+            relink: Notify::new(),
+        }
+    }
+
+    /// There are some whenever the settings use TLS.
+    pub fn credentials(&self) -> Option<Rc<Credentials>> {
+        self.credentials.borrow().clone()
     }
 }
 
@@ -57,5 +74,12 @@ impl Host for System {
     fn attend(&self) {
         self.attention.notify_one();
         self.relink.notify_one();
+    }
+
+    fn renew_certificates(&self, config: &Config) -> Result<(), String> {
+        let renewed = Credentials::load(config).map_err(|error| error.to_string());
+        let renewed = renewed.inspect_err(|error| warn!("TLS stays as it was: {error}"))?;
+        self.credentials.replace(renewed.map(Rc::new));
+        Ok(())
     }
 }

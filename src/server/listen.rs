@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,16 +10,44 @@ use std::{fmt, io};
 
 use socket2::{Domain, SockAddr, SockRef, Socket, TcpKeepalive, Type};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream, UnixListener};
+use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
+use tokio_rustls::server::TlsStream;
 use tracing::warn;
 
 use super::Cause;
 use crate::Config;
+use crate::config::BindAddress;
 use crate::engine::Peer;
 
-pub trait Stream: AsyncRead + AsyncWrite + AsFd + Unpin {}
+pub trait Stream: AsyncRead + AsyncWrite + Unpin {
+    fn as_fd(&self) -> BorrowedFd<'_>;
+}
 
-impl<S: AsyncRead + AsyncWrite + AsFd + Unpin> Stream for S {}
+impl Stream for TcpStream {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        AsFd::as_fd(self)
+    }
+}
+
+impl Stream for UnixStream {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        AsFd::as_fd(self)
+    }
+}
+
+impl Stream for TlsStream<TcpStream> {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        AsFd::as_fd(self.get_ref().0)
+    }
+}
+
+/// What is spoken on a listener.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Service {
+    Plain,
+    Tls,
+    Http,
+}
 
 #[derive(Clone, Debug)]
 pub enum Endpoint {
@@ -39,17 +67,40 @@ impl fmt::Display for Endpoint {
 pub struct Listener {
     socket: Socket,
     pub endpoint: Endpoint,
+    pub service: Service,
 }
 
-/// Opens every listener that the settings ask for, and fills in the port if it was left free.
+/// Opens every listener that the settings ask for, and fills in the ports that were left free.
 pub fn open_all(config: &mut Config) -> Result<Vec<Listener>, Cause> {
     let mut listeners = Vec::new();
-    let wants_tcp = config.port != 0 || config.unixsocket.is_none();
-    for bind in config.bind.iter().filter(|_| wants_tcp) {
-        let error = match resolve(&bind.host, config.port).and_then(Listener::tcp) {
+    if config.has_plain_port() {
+        listeners.extend(open_port(&config.bind, &mut config.port, Service::Plain, "port")?);
+    }
+    if let Some(path) = &config.unixsocket {
+        let listener = Listener::unix(path, config.unixsocketperm);
+        listeners.push(listener.map_err(|error| Cause::UnixSocket(path.clone(), error))?);
+    }
+    if let Some(port) = &mut config.tls.port {
+        listeners.extend(open_port(&config.bind, port, Service::Tls, "tls-port")?);
+    }
+    if let Some(port) = &mut config.http_port {
+        listeners.extend(open_port(&config.bind, port, Service::Http, "http-port")?);
+    }
+    if listeners.is_empty() { Err(Cause::NoAddress) } else { Ok(listeners) }
+}
+
+fn open_port(
+    binds: &[BindAddress],
+    port: &mut u16,
+    service: Service,
+    setting: &'static str,
+) -> Result<Vec<Listener>, Cause> {
+    let mut listeners = Vec::new();
+    for bind in binds {
+        let error = match resolve(&bind.host, *port).and_then(|it| Listener::tcp(it, service)) {
             Ok(listener) => {
                 if let Endpoint::Tcp(bound) = listener.endpoint {
-                    config.port = bound.port();
+                    *port = bound.port();
                 }
                 listeners.push(listener);
                 continue;
@@ -57,24 +108,20 @@ pub fn open_all(config: &mut Config) -> Result<Vec<Listener>, Cause> {
             Err(error) => error,
         };
         let address = match bind.host.contains(':') {
-            true => format!("[{}]:{}", bind.host, config.port),
-            false => format!("{}:{}", bind.host, config.port),
+            true => format!("[{}]:{port}", bind.host),
+            false => format!("{}:{port}", bind.host),
         };
         match error.kind() {
             io::ErrorKind::AddrInUse if bind.optional => {
                 warn!("not listening on {address}: {error}")
             }
-            io::ErrorKind::AddrInUse => return Err(Cause::PortBusy(address)),
+            io::ErrorKind::AddrInUse => return Err(Cause::PortBusy(address, setting)),
             // A kernel without IPv6 is no reason to refuse a stock file.
             _ if bind.optional || error.raw_os_error() == Some(nix::libc::EAFNOSUPPORT) => {}
-            _ => return Err(Cause::Listen(address, error)),
+            _ => return Err(Cause::Listen(address, error, setting)),
         }
     }
-    if let Some(path) = &config.unixsocket {
-        let listener = Listener::unix(path, config.unixsocketperm);
-        listeners.push(listener.map_err(|error| Cause::UnixSocket(path.clone(), error))?);
-    }
-    if listeners.is_empty() { Err(Cause::NoAddress) } else { Ok(listeners) }
+    Ok(listeners)
 }
 
 /// As in Redis, a name stands for one address, which is IPv4 if it has one.
@@ -84,7 +131,7 @@ pub fn resolve(host: &str, port: u16) -> io::Result<SocketAddr> {
 }
 
 impl Listener {
-    fn tcp(address: SocketAddr) -> io::Result<Self> {
+    fn tcp(address: SocketAddr, service: Service) -> io::Result<Self> {
         let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
         socket.set_reuse_address(true)?;
         if address.is_ipv6() {
@@ -92,7 +139,7 @@ impl Listener {
         }
         socket.bind(&address.into())?;
         let endpoint = Endpoint::Tcp(socket.local_addr()?.as_socket().unwrap_or(address));
-        Self { socket, endpoint }.listening()
+        Self { socket, endpoint, service }.listening()
     }
 
     fn unix(path: &Path, mode: u32) -> io::Result<Self> {
@@ -103,7 +150,8 @@ impl Listener {
         }
         let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
         socket.bind(&SockAddr::unix(path)?)?;
-        let listener = Self { socket, endpoint: Endpoint::Unix(path.to_owned()) };
+        let listener =
+            Self { socket, endpoint: Endpoint::Unix(path.to_owned()), service: Service::Plain };
         if mode != 0 {
             fs::set_permissions(path, Permissions::from_mode(mode))?;
         }
@@ -132,14 +180,28 @@ pub enum Acceptor {
     Unix(UnixListener, PathBuf),
 }
 
+pub enum Accepted {
+    Tcp(TcpStream),
+    Unix(UnixStream),
+}
+
+impl Accepted {
+    pub fn boxed(self) -> Box<dyn Stream> {
+        match self {
+            Self::Tcp(stream) => Box::new(stream),
+            Self::Unix(stream) => Box::new(stream),
+        }
+    }
+}
+
 impl Acceptor {
-    pub async fn accept(&self) -> io::Result<(Box<dyn Stream>, Peer)> {
+    pub async fn accept(&self) -> io::Result<(Accepted, Peer)> {
         match self {
             Self::Tcp(listener) => {
                 let (stream, from) = listener.accept().await?;
                 stream.set_nodelay(true)?;
                 let peer = tcp_peer(&stream, from)?;
-                Ok((Box::new(stream), peer))
+                Ok((Accepted::Tcp(stream), peer))
             }
             Self::Unix(listener, path) => {
                 let stream = listener.accept().await?.0;
@@ -149,9 +211,9 @@ impl Acceptor {
                     address,
                     descriptor: stream.as_raw_fd(),
                     is_unix: true,
-                    is_remote: false,
+                    ..Peer::default()
                 };
-                Ok((Box::new(stream), peer))
+                Ok((Accepted::Unix(stream), peer))
             }
         }
     }
@@ -162,8 +224,8 @@ pub fn tcp_peer(stream: &TcpStream, address: SocketAddr) -> io::Result<Peer> {
         address: address.to_string().into(),
         local_address: stream.local_addr()?.to_string().into(),
         descriptor: stream.as_raw_fd(),
-        is_unix: false,
         is_remote: !address.ip().is_loopback(),
+        ..Peer::default()
     })
 }
 

@@ -1,14 +1,18 @@
 //! tokio: listeners, connections, timers and the link to a primary. It doesn't know what a command means.
 
+mod accept;
 mod connection;
 pub(crate) mod descriptors;
 mod follower;
 mod handshake;
 mod host;
+mod http;
 mod keeper;
 mod listen;
 mod maintenance;
 mod service;
+mod tls;
+mod uplink;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -18,11 +22,14 @@ use std::{io, panic};
 
 use listen::Listener;
 pub(crate) use listen::{Endpoint, resolve};
+use tls::Credentials;
+pub(crate) use tls::NEEDS_TLS;
 use tokio::runtime::{self, LocalOptions};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use crate::Config;
+use crate::engine::{Users, declared_users};
 use crate::storage::{self, Folder, Storage};
+use crate::{Config, ConfigError};
 
 /// Why a server could not start. Its text says what to do.
 #[derive(Debug, thiserror::Error)]
@@ -31,10 +38,10 @@ pub struct StartError(#[from] Cause);
 
 #[derive(Debug, thiserror::Error)]
 enum Cause {
-    #[error("{0}: Address already in use: stop what listens there, or choose another --port")]
-    PortBusy(String),
-    #[error("can't listen on {0}: {1}; check --bind and --port")]
-    Listen(String, io::Error),
+    #[error("{0}: Address already in use: stop what listens there, or choose another --{1}")]
+    PortBusy(String, &'static str),
+    #[error("can't listen on {0}: {1}; check --bind and --{2}")]
+    Listen(String, io::Error, &'static str),
     #[error("can't listen on {path}: {1}; check --unixsocket", path = .0.display())]
     UnixSocket(PathBuf, io::Error),
     #[error("there is nowhere to listen: give --bind an address that this machine has")]
@@ -43,6 +50,10 @@ enum Cause {
     Folder(PathBuf, io::Error),
     #[error("appendonly and save need a data folder: set dir")]
     NoFolder,
+    #[error(transparent)]
+    Users(#[from] ConfigError),
+    #[error(transparent)]
+    Tls(#[from] tls::SetupError),
     #[error(transparent)]
     Storage(#[from] storage::Error),
     #[error("can't start the server's thread: {0}")]
@@ -85,7 +96,7 @@ impl Server {
         Ok(Self { address, stop, thread: None })
     }
 
-    /// Where clients connect over TCP. The port is 0 if there is only a Unix socket.
+    /// Where clients connect over TCP: in plain text, if they can. The port is 0 if there is only a Unix socket.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
@@ -115,6 +126,8 @@ pub(crate) enum Stop {
 /// A server that has its port and its folder, and has not begun to serve.
 pub(crate) struct Bound {
     config: Config,
+    users: Users,
+    credentials: Option<Credentials>,
     listeners: Vec<Listener>,
     storage: Option<Storage>,
 }
@@ -124,6 +137,8 @@ impl Bound {
         if config.dir.is_some() {
             storage::check_names(&config).map_err(Cause::from)?;
         }
+        let users = declared_users(&config).map_err(Cause::from)?;
+        let credentials = Credentials::load(&config).map_err(Cause::from)?;
         let listeners = listen::open_all(&mut config)?;
         let storage = match &config.dir {
             Some(dir) => {
@@ -138,7 +153,7 @@ impl Bound {
             }
             None => None,
         };
-        Ok(Self { config, listeners, storage })
+        Ok(Self { config, users, credentials, listeners, storage })
     }
 
     pub fn config(&self) -> &Config {
@@ -179,7 +194,7 @@ fn claim_dump(storage: &Storage, config: &mut Config) -> Result<(), Cause> {
     if config.was_given("save") {
         return Err(taken.into());
     }
-    config.dbfilename = format!("{}-{}", config.port, config.dbfilename);
+    config.dbfilename = format!("{}-{}", config.main_port(), config.dbfilename);
     tracing::warn!("{taken}. Until then, this one uses {}", config.dbfilename);
     Ok(storage.claim_dump(&config.dbfilename)?)
 }

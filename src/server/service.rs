@@ -2,22 +2,22 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{io, panic};
 
-use socket2::SockRef;
 use tokio::sync::mpsc;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time;
 use tracing::{debug, info, warn};
 
+use super::accept::{self, Arrival};
 use super::host::System;
 use super::keeper::Keeper;
-use super::listen::{self, Acceptor, Endpoint, Listener, Stream};
-use super::{Bound, Cause, Stop, connection, descriptors, follower, maintenance};
-use crate::engine::{Engine, Peer};
+use super::listen::{self, Endpoint, Listener, Service};
+use super::{Bound, Cause, Stop, connection, follower, maintenance};
+use crate::Config;
+use crate::engine::{Engine, Users};
 
-const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 /// How long a stop waits for clients to take their last replies.
 const FAREWELL: Duration = Duration::from_secs(5);
 /// Clients wait this long to be accepted, so that they never see a short load.
@@ -33,22 +33,16 @@ pub struct Shared {
     pub read_buffer: RefCell<Box<[u8]>>,
 }
 
-type Arrival = (Box<dyn Stream>, Peer);
-
 /// Calls `ready` once the data is loaded.
 pub async fn serve(
-    Bound { config, listeners, storage }: Bound,
+    Bound { config, users, credentials, listeners, storage }: Bound,
     stops: mpsc::UnboundedReceiver<Stop>,
     ready: impl FnOnce() -> io::Result<()>,
 ) -> Result<(), Cause> {
-    if !config.protected_mode && !config.has_password() {
-        warn!(
-            "protected mode is off and there is no password: whoever reaches the port may do anything"
-        );
-    }
-    let host = Rc::new(System::new());
+    warn_of_open_doors(&config, &users);
+    let host = Rc::new(System::new(credentials));
     let shared = Rc::new(Shared {
-        engine: RefCell::new(Engine::new(config, host.clone(), storage)),
+        engine: RefCell::new(Engine::new(config, users, host.clone(), storage)),
         keeper: Keeper::default(),
         host,
         read_buffer: RefCell::new(vec![0; READ_SIZE].into()),
@@ -84,8 +78,21 @@ async fn serve_clients(
     connections: &mut JoinSet<()>,
     ready: impl FnOnce() -> io::Result<()>,
 ) -> io::Result<()> {
-    let endpoints: Vec<_> = listeners.iter().map(|it| it.endpoint.to_string()).collect();
-    let kind = if matches!(listeners[0].endpoint, Endpoint::Tcp(_)) { "tcp" } else { "unix" };
+    let name = |listener: &Listener| match listener.service {
+        Service::Plain => Some(listener.endpoint.to_string()),
+        Service::Tls => Some(format!("{} (TLS)", listener.endpoint)),
+        Service::Http => None,
+    };
+    let endpoints: Vec<_> = listeners.iter().filter_map(name).collect();
+    let kind = match listeners[0] {
+        Listener { service: Service::Tls, .. } => "tls",
+        Listener { endpoint: Endpoint::Tcp(_), .. } => "tcp",
+        _ => "unix",
+    };
+    if let Some(http) = listeners.iter().find(|listener| listener.service == Service::Http) {
+        let scheme = if shared.engine.borrow().config().http_tls { "https" } else { "http" };
+        info!("the page is at {scheme}://{}/", http.endpoint);
+    }
     let loaded = async || {
         while shared.engine.borrow().progress().is_some() {
             shared.keeper.is_loaded.notified().await;
@@ -97,7 +104,13 @@ async fn serve_clients(
     let (arrive, arrivals) = mpsc::unbounded_channel();
     let mut acceptors = JoinSet::new();
     for listener in listeners {
-        acceptors.spawn_local(accept(listener.activate()?, arrive.clone()));
+        let service = listener.service;
+        acceptors.spawn_local(accept::run(
+            listener.activate()?,
+            service,
+            shared.clone(),
+            arrive.clone(),
+        ));
     }
     let announce_and_maintain = async {
         loaded().await;
@@ -114,33 +127,22 @@ async fn serve_clients(
     }
 }
 
-async fn accept(acceptor: Acceptor, arrive: mpsc::UnboundedSender<Arrival>) {
-    let mut warned_at: Option<Instant> = None;
-    let mut is_time_to_warn = || {
-        let is_time = warned_at.is_none_or(|at| at.elapsed().as_secs() >= 10);
-        warned_at = if is_time { Some(Instant::now()) } else { warned_at };
-        is_time
-    };
-    loop {
-        match acceptor.accept().await {
-            Ok((socket, peer)) if descriptors::is_reserved(peer.descriptor) => {
-                if is_time_to_warn() {
-                    warn!(
-                        "refused a client: max number of clients that the limit on open files allows"
-                    );
-                }
-                // The client may have gone already.
-                _ = SockRef::from(&socket.as_fd()).send(b"-ERR max number of clients reached\r\n");
-            }
-            Ok(arrival) => drop(arrive.send(arrival)),
-            Err(error) => {
-                if is_time_to_warn() {
-                    warn!("can't accept a connection: {error}");
-                }
-                // Without the pause, running out of file descriptors would spin.
-                time::sleep(ACCEPT_RETRY).await;
-            }
-        }
+fn warn_of_open_doors(config: &Config, users: &Users) {
+    let default = users.default_user();
+    if !config.protected_mode && users.guest().is_some() {
+        warn!(
+            "protected mode is off and there is no password: whoever reaches the port may do anything"
+        );
+    }
+    if !config.requirepass.is_empty() && !default.knows(config.requirepass.as_bytes()) {
+        warn!("the user default has its own passwords, so this has no effect here: requirepass");
+    }
+    if config.http_port.is_some()
+        && !config.http_tls
+        && !config.has_plain_port()
+        && config.tls.port.is_some()
+    {
+        warn!("clients need TLS, but the HTTP port shows the data without it: see http-tls");
     }
 }
 

@@ -45,6 +45,7 @@ pub struct Chore {
     pub failed_at: Option<Millis>,
     /// How many have failed in a row.
     pub failures: u64,
+    pub all_failures: u64,
     /// Of the attempt under way.
     pub began_at: Option<Millis>,
     /// How long the latest one took.
@@ -62,6 +63,7 @@ impl Chore {
         self.took = self.began_at.take().map(|at| now - at);
         self.failures = if has_failed { self.failures + 1 } else { 0 };
         self.failed_at = has_failed.then_some(now);
+        self.all_failures += u64::from(has_failed);
         self.completed += u64::from(!has_failed);
     }
 

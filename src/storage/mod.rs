@@ -98,6 +98,7 @@ pub struct Status {
     pub log_base_bytes: u64,
     pub staged_bytes: usize,
     pub loaded_keys: usize,
+    pub log_outages: u64,
 }
 
 enum Phase {
@@ -240,6 +241,7 @@ impl Storage {
             log_base_bytes: tail.map_or(0, |tail| tail.current.base),
             staged_bytes: tail.map_or(0, |tail| tail.staged_len()),
             loaded_keys: self.loaded_keys,
+            log_outages: self.log().map_or(0, |log| log.outages),
         }
     }
 

@@ -28,4 +28,5 @@ mod suggestions;
 mod tooling;
 mod tracking;
 mod transcripts;
+mod users;
 mod waiting;

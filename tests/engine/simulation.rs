@@ -8,7 +8,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use zsetd::Config;
 use zsetd::internal::{
-    ClientId, Disk, Engine, Host, Job, Link, Next, Outcome, Peer, Storage, Usage,
+    ClientId, Disk, Engine, Host, Job, Link, Next, Outcome, Peer, Storage, Usage, declared_users,
 };
 
 use crate::notation::{encode, render};
@@ -28,6 +28,10 @@ pub struct World {
 }
 
 impl Host for World {
+    fn renew_certificates(&self, _: &Config) -> Result<(), String> {
+        Ok(())
+    }
+
     fn unix_micros(&self) -> i64 {
         self.now.get() * 1000
     }
@@ -110,7 +114,8 @@ impl Simulation {
         let config = settings.iter().fold(Config::ephemeral(), set);
         let storage = disk.map(|disk| Storage::new(disk, &config).unwrap());
         let world = Rc::new(World { now: now.into(), ..World::default() });
-        let engine = Engine::new(config, world.clone(), storage);
+        let engine =
+            Engine::new(config.clone(), declared_users(&config).unwrap(), world.clone(), storage);
         Self { engine, world, clients: BTreeMap::new(), steps: Vec::new(), outcomes: Vec::new() }
     }
 

@@ -73,7 +73,7 @@ impl Zsetd {
         let Some(address) = server.read_log_up_to(Some("is ready on ")) else {
             return Err(server.exit_with_errors().1);
         };
-        server.address = address.split([',', '\n']).next().unwrap().parse().unwrap();
+        server.address = address.split([',', ' ', '\n']).next().unwrap().parse().unwrap();
         let mut errors = server.child.stderr.take().unwrap();
         thread::spawn(move || io::copy(&mut errors, &mut io::stderr()));
         Ok(server)
@@ -111,6 +111,12 @@ impl Zsetd {
 
     pub fn wire(&self) -> Wire {
         Wire::connect(self.address)
+    }
+
+    /// The number that a setting such as `tls-port` has come to.
+    pub fn port(&self, setting: &str) -> u16 {
+        let reply = self.wire().ask(&format!("CONFIG GET {setting}"));
+        reply.trim_matches(|it: char| !it.is_ascii_digit()).parse().unwrap()
     }
 
     pub fn signal(&self, name: &str) {

@@ -216,7 +216,7 @@ impl Block {
         }
         let (start, end, added) =
             (view.offset(row), view.offset(len), layout.row_len(entry.member));
-        if len == self.0.header.capacity.into() || end + added + PADDING > view.rows.len() {
+        if len == usize::from(self.0.header.capacity) || end + added + PADDING > view.rows.len() {
             if self.member_bytes_bound() + added > MAX_MEMBER_BYTES {
                 return self.repack_with(row, entry, tag);
             }

@@ -20,7 +20,7 @@ impl SkipList {
     pub fn check(&self, ties: Ties) {
         let mut lower = check_links(&self.bottom);
         let block_bytes = lower.iter().map(|&id| self.bottom[id].block.heap_bytes());
-        assert_eq!(self.block_bytes, block_bytes.sum());
+        assert_eq!(self.block_bytes, block_bytes.sum::<usize>());
         for lane in &self.express {
             let ids = check_links(lane);
             let covered: Vec<_> = ids.iter().flat_map(|&id| lane[id].block.below.clone()).collect();

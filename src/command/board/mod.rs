@@ -26,12 +26,12 @@ family! {
     Board super::SORTED_SETS;
     Define(Define) {
         "zboard" -2 [] Keys::NONE => container, "", "Manages the definitions of boards.";
-        "zboard|define" -4 [WRITE DENYOOM OWN] Keys::NONE => Define::parse,
+        "zboard|define" -4 [WRITE DENYOOM OWN GOVERNS] Keys::NONE => Define::parse,
             "pattern <HIGH|LOW> [EXACT] [THEN <HIGH|LOW> [THEN <HIGH|LOW> ...]] [CAP n] [SUM|BEST|LAST] [EVERY <HOUR|DAY|WEEK|MONTH> KEEP n [EVERY <HOUR|DAY|WEEK|MONTH> KEEP n ...]] [ZONE name] [ROLLING seconds step] [KEEPTIES]",
             "Makes boards of the sorted sets that match a glob: whoever got there first wins a tie.";
     }
     Forget(Forget<'a>) {
-        "zboard|drop" 3 [WRITE OWN] Keys::NONE => Forget::parse,
+        "zboard|drop" 3 [WRITE OWN GOVERNS] Keys::NONE => Forget::parse,
             "pattern", "Removes a definition. Its keys become plain sorted sets.";
     }
     List(List) {
@@ -43,21 +43,21 @@ family! {
             "key", "Gives the definition that governs a key, with all its options.";
     }
     Submit(Submit<'a>) {
-        "zsubmit" -4 [WRITE DENYOOM FAST] Keys::ONE.to(Visit::Submit).each(Exchanges) => Submit::parse,
+        "zsubmit" -4 [WRITE DENYOOM FAST ROAMS SECRETS] Keys::ONE.to(Visit::Submit).each(Exchanges) => Submit::parse,
             "key member score [AT unix-milliseconds] [ONCE token]",
             "Applies a score to a board and to each of its periods.";
     }
     Withdraw(Withdraw<'a>) {
-        "zwithdraw" 3 [WRITE] Keys::ONE.each(Deletes) => Withdraw::parse,
+        "zwithdraw" 3 [WRITE ROAMS] Keys::ONE.each(Deletes) => Withdraw::parse,
             "key member", "Takes a member off a board and all its periods.";
     }
     Standings(Standings<'a>) {
-        "zstandings" -2 [READONLY] Keys::ONE.to(Visit::Rank(3)).and(&standings::GROUPS) => Standings::parse,
+        "zstandings" -2 [READONLY ROAMS] Keys::ONE.to(Visit::Rank(3)).and(&standings::GROUPS) => Standings::parse,
             "key [PERIOD <HOUR|DAY|WEEK|MONTH|ROLLING> [AGO n]] [TIES <ORDINAL|SHARED|DENSE>] [HIGH|LOW] [CUTOFF score] [AMONG key [AMONG key ...]] [INCLUDE member [INCLUDE member ...]] [EXCEPT key [EXCEPT key ...]] [FROM offset|AROUND member|MEMBERS n member [member ...]] [AFTER cursor] [COUNT n] [PROFILE pattern n field [field ...]] [SCREEN member]",
             "Lists places, members and scores, best first.";
     }
     Suggest(Suggest<'a>) {
-        "zsuggest" -3 [READONLY] Keys::UNNAMED.and(&suggest::EXCEPT) => Suggest::parse,
+        "zsuggest" -3 [READONLY ROAMS] Keys::UNNAMED.and(&suggest::EXCEPT) => Suggest::parse,
             "prefix member [SUFFIX text] [EXCEPT key [EXCEPT key ...]] [COUNT n] [FANOUT n]",
             "Lists those whom a member's followings follow.";
     }

@@ -4,6 +4,7 @@ use super::score_text::{read_score, with_first_text, with_whole_text};
 use super::standings::write_own_row;
 use super::tokens::Token;
 use super::{keep_until, once, series_of, window};
+use crate::acl::Access;
 use crate::collections::{Inexact, Probe, Score, ScoreBuffer, SortedSet};
 use crate::command::{Arg, Args, Context, Effect, Error, Restatement, Result};
 use crate::keyspace::{Board, Collection, Keyspace, Ledger, MAX_LEAD, Millis, Tally, Value};
@@ -57,6 +58,9 @@ impl<'a> Submit<'a> {
             kept.map(|(key, deadline)| Outcome { key, deadline, score: given }).collect();
         let window = series.window_at(moment).filter(|&(_, deadline)| deadline >= now);
         let token = self.token.map(|token| Token::new(series.tokens_key(), token));
+        let beside = periods.iter().map(|it| &it.key).chain(window.iter().map(|(key, _)| key));
+        let mut beside = beside.chain(token.iter().map(|token| &token.key));
+        beside.try_for_each(|key| context.reach.require(key, Access::all()))?;
 
         let mut restated = context.is_replayed().then(Restatement::default);
         let Context { keyspace, reply, effect, .. } = context;
@@ -159,6 +163,7 @@ impl<'a> Withdraw<'a> {
     pub fn execute(self, context: &mut Context) -> Result {
         let exists = |key: Arg| context.keyspace.peek(key).is_some();
         let others = series_of(context, self.key)?.existing_keys(context.keyspace.now, exists);
+        others.iter().try_for_each(|key| context.reach.require(key, Access::WRITE))?;
         let (member, mut restated) = (Probe::new(self.member), Restatement::default());
         let mut leave = |key: Arg| {
             context.keyspace.update_sorted::<Error>(key, |set| {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{once, read_group, read_groups};
+use crate::acl::Access;
 use crate::collections::algebra::Scored;
 use crate::collections::{Direction, Member, Probe, SortedSet, Totals};
 use crate::command::members::write_member;
@@ -71,7 +72,7 @@ impl<'a> Suggest<'a> {
         set.len().saturating_sub(self.fanout)..set.len()
     }
 
-    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+    pub fn execute(self, Context { keyspace, reply, reach, .. }: &mut Context) -> Result {
         fn members(value: Option<&Value>) -> Result<&SortedSet> {
             Ok(value.map_or(Ok(SortedSet::empty()), Value::as_scored)?)
         }
@@ -80,6 +81,7 @@ impl<'a> Suggest<'a> {
             return Err(Error::TrackedKeysTooLong(MAX_TRACKED_LEN));
         }
         let own_key = self.key_of(Member::text(self.member));
+        reach.require(&own_key, Access::READ)?;
         let followed = read_group(keyspace, &own_key)?;
         keyspace.note_read(&own_key);
         let excepted = read_groups(keyspace, &self.except.iter().copied().unique().collect_vec())?;
@@ -89,6 +91,7 @@ impl<'a> Suggest<'a> {
             newest.map(|entry| self.key_of(entry.member))
         };
         for key in keys() {
+            reach.require(&key, Access::READ)?;
             keyspace.record(&key);
             keyspace.note_read(&key);
         }

@@ -12,7 +12,7 @@ const LIFETIME: Millis = 24 * HOUR;
 const MAX_CLEARED: usize = 16;
 
 pub struct Token<'a> {
-    key: Vec<u8>,
+    pub key: Vec<u8>,
     text: Arg<'a>,
     probe: Probe<'a>,
 }

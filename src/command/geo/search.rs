@@ -51,8 +51,7 @@ impl<'a> Search<'a> {
                 return Err(Error::EdgeOfMap);
             }
             let mut set = collect(found, &query);
-            if let Some(board) = keyspace.boards().of(destination).filter(|board| board.keeps_ties)
-            {
+            if let Some(board) = keyspace.boards().keeping_ties(destination) {
                 set = set.with_ties_of(keyspace.read_again(self.key), board.best_first);
             }
             let (len, value) =

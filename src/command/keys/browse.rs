@@ -44,11 +44,11 @@ impl<'a> List<'a> {
         Ok(Self { pattern: glob::checked(args.required()?)? })
     }
 
-    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+    pub fn execute(self, Context { keyspace, reply, reach, .. }: &mut Context) -> Result {
         let keys: Vec<&[u8]> = keyspace
             .iter()
             .map(|record| record.key())
-            .filter(|key| glob::matches(self.pattern, key))
+            .filter(|key| glob::matches(self.pattern, key) && reach.shows(key))
             .collect();
         reply.array(keys.len());
         keys.into_iter().for_each(|key| reply.bulk(key));
@@ -65,11 +65,14 @@ impl<'a> Scan<'a> {
         Ok(Self { request: ScanRequest::parse(args)? })
     }
 
-    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
+    pub fn execute(self, Context { keyspace, reply, reach, .. }: &mut Context) -> Result {
         let (options, mut keys) = (self.request.options(Scanning::Keys)?, Vec::new());
         let cursor = keyspace.scan(self.request.cursor, options.count, |record| {
             let has_type = |name: Arg| name.eq_ignore_ascii_case(record.type_name().as_bytes());
-            if options.type_name.is_none_or(has_type) && options.matches(record.key()) {
+            if options.type_name.is_none_or(has_type)
+                && options.matches(record.key())
+                && reach.shows(record.key())
+            {
                 keys.push(record.key());
             }
         });
@@ -82,8 +85,11 @@ impl<'a> Scan<'a> {
 pub struct Random;
 
 impl Random {
-    pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        reply.optional(keyspace.random().map(|record| record.key()), Reply::bulk);
+    /// A user who may see few of the keys may draw none.
+    pub fn execute(self, Context { keyspace, reply, reach, .. }: &mut Context) -> Result {
+        const TRIES: usize = 1000;
+        let mut drawn = (0..TRIES).map_while(|_| keyspace.random().map(|it| it.key().to_vec()));
+        reply.optional(drawn.find(|key| reach.shows(key)), Reply::bulk);
         Ok(())
     }
 }

@@ -34,14 +34,14 @@ family! {
         "type" 2 [READONLY FAST SPARES_KEYS] Keys::ONE.each(Measures) => Type::parse, "key", "Names the type of a key.";
     }
     List(List<'a>) {
-        "keys" 2 [READONLY DANGEROUS] Keys::NONE => List::parse, "pattern", "Lists the keys that match a glob.";
+        "keys" 2 [READONLY DANGEROUS ROAMS] Keys::NONE => List::parse, "pattern", "Lists the keys that match a glob.";
     }
     Scan(Scan<'a>) {
-        "scan" -2 [READONLY] Keys::NONE => Scan::parse,
+        "scan" -2 [READONLY ROAMS] Keys::NONE => Scan::parse,
             "cursor [MATCH pattern] [COUNT count] [TYPE type]", "Walks the keys a few at a time.";
     }
     Random(Random) {
-        "randomkey" 1 [READONLY] Keys::NONE => |_| Ok(Random), "", "Draws a key at random.";
+        "randomkey" 1 [READONLY ROAMS] Keys::NONE => |_| Ok(Random), "", "Draws a key at random.";
     }
     Size(Size) {
         "dbsize" 1 [READONLY FAST] Keys::NONE => |_| Ok(Size), "", "Counts the keys in the database.";

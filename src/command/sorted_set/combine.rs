@@ -184,7 +184,7 @@ impl<'a> Combine<'a> {
     /// The destination's board, if it has KEEPTIES.
     fn tie_keeper(&self, boards: &Boards) -> Option<Board> {
         let Output::Store(destination) = self.output else { return None };
-        boards.of(destination).filter(|board| board.keeps_ties)
+        boards.keeping_ties(destination)
     }
 
     /// `None` unless an exact board gives or takes the scores.

@@ -10,6 +10,7 @@ use crate::engine::parts::clients::Client;
 use crate::engine::parts::pause::Pause;
 use crate::engine::parts::replicas::Replicas;
 use crate::engine::parts::upstream::Upstream;
+use crate::engine::parts::users::{UserId, Users};
 use crate::engine::parts::waits::Waits;
 use crate::engine::report::{Kind, Topic};
 use crate::engine::{Error, Result};
@@ -20,7 +21,7 @@ controls! {
     "client|info" 2 [NOSCRIPT LOADING STALE] Keys::NONE => info[], "", "Describes this connection.";
     "client|list" -2 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => list[],
         "[TYPE type|ID id [id ...]]", "Describes the connections.";
-    "client|kill" -3 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => kill[channels replicas upstream clock],
+    "client|kill" -3 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => kill[users channels replicas upstream clock],
         "[address] [ID id] [TYPE type] [USER user] [ADDR address] [LADDR address] [SKIPME <YES|NO>] [MAXAGE seconds]",
         "Closes connections.";
     "client|unblock" -3 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => unblock[waits],
@@ -63,6 +64,7 @@ fn list(_: Caller, mut args: Args) -> Result<Then> {
 struct Filter<'a> {
     serial: Option<u64>,
     kind: Option<Kind>,
+    user: Option<UserId>,
     address: Option<Arg<'a>>,
     local_address: Option<Arg<'a>>,
     min_age_seconds: i64,
@@ -70,7 +72,7 @@ struct Filter<'a> {
 }
 
 impl<'a> Filter<'a> {
-    fn parse(mut args: Args<'a>) -> Result<Self> {
+    fn parse(mut args: Args<'a>, users: &Users) -> Result<Self> {
         let mut filter = Self::default();
         while !args.is_empty() {
             if args.option("ID", 1) {
@@ -85,9 +87,9 @@ impl<'a> Filter<'a> {
             } else if args.option("MAXAGE", 1) {
                 filter.min_age_seconds = args.integer()?;
             } else if args.option("USER", 1) {
-                if let Some(user) = args.optional().filter(|user| user != b"default") {
-                    return Err(Error::NoSuchUser(quoted(user)));
-                }
+                let name = args.required()?;
+                filter.user =
+                    Some(users.id_of(name).ok_or_else(|| Error::NoSuchUser(quoted(name)))?);
             } else if args.option("SKIPME", 1)
                 && let Some(includes_self) = args.choice(&[("YES", false), ("NO", true)])
             {
@@ -102,6 +104,7 @@ impl<'a> Filter<'a> {
     fn accepts(&self, client: &Client, own_kind: Kind, now: Millis) -> bool {
         self.serial.is_none_or(|serial| serial == client.serial)
             && self.kind.is_none_or(|kind| kind == own_kind)
+            && self.user.is_none_or(|user| user == client.login.unwrap_or(UserId::DEFAULT))
             && self.address.is_none_or(|address| address == client.peer.address.as_bytes())
             && self.local_address.is_none_or(|it| it == client.peer.local_address.as_bytes())
             && (now - client.connected_at).max(0) / 1000 >= self.min_age_seconds
@@ -111,6 +114,7 @@ impl<'a> Filter<'a> {
 fn kill(
     mut client: Caller,
     args: Args,
+    users: &Users,
     channels: &Channels,
     replicas: &Replicas,
     upstream: &Upstream,
@@ -118,7 +122,7 @@ fn kill(
 ) -> Result {
     let filter = match args.rest {
         &[address] => Filter { address: Some(address), includes_self: true, ..Filter::default() },
-        _ => Filter::parse(args)?,
+        _ => Filter::parse(args, users)?,
     };
     let now = clock.now();
     let doomed = client.all.ids(|id, other| {
@@ -130,9 +134,7 @@ fn kill(
         [_] => client.reply.ok(),
         _ => client.reply.count(doomed.len()),
     }
-    for id in doomed {
-        if id == client.id { client.close() } else { client.all.drop_client(id) }
-    }
+    doomed.into_iter().for_each(|id| client.end(id));
     Ok(())
 }
 

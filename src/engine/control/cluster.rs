@@ -53,15 +53,19 @@ impl Node {
             "" => local.map_or("", |(ip, _)| ip.trim_matches(['[', ']'])),
             ip => ip,
         };
+        let (port, announced) = match config.tls.port.filter(|_| client.peer.is_tls) {
+            Some(port) => (port, config.cluster_tls_port),
+            None => (config.port, config.cluster_port),
+        };
         let hostname = config.cluster_hostname.clone();
         let prefers_name = config.cluster_endpoint == "hostname" && !hostname.is_empty();
         Self {
             // It stays the same across restarts.
-            id: format!("{:a>40}", config.port),
+            id: format!("{:a>40}", config.main_port()),
             endpoint: if prefers_name { &hostname } else { ip }.to_owned(),
             ip: ip.to_owned(),
             hostname,
-            port: if config.cluster_port == 0 { config.port } else { config.cluster_port },
+            port: if announced == 0 { port } else { announced },
         }
     }
 }

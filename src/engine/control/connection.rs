@@ -2,11 +2,13 @@
 
 use super::client::client_name;
 use super::{Caller, Then, controls};
+use crate::acl::DEFAULT_USER;
 use crate::command::args::database;
 use crate::command::{self, Arg, Args, Group, Keys, quoted};
 use crate::config::Config;
 use crate::engine::parts::channels::Channels;
 use crate::engine::parts::clients::Client;
+use crate::engine::parts::users::Users;
 use crate::engine::{Error, Result};
 use crate::keyspace::Keyspace;
 use crate::resp::Protocol;
@@ -17,13 +19,13 @@ controls! {
     FAMILY = GROUP;
     "ping" -1 [FAST SUBSCRIBED] Keys::NONE => ping[channels], "[message]", "Answers PONG, or the message.";
     "echo" 2 [LOADING STALE FAST] Keys::NONE => echo[], "message", "Answers with the message.";
-    "auth" -2 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY SECRETS] Keys::NONE => auth[config],
-        "[username] password", "Logs in. The only user is `default`.";
-    "hello" -1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY SECRETS] Keys::NONE => hello[config],
+    "auth" -2 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY SECRETS] Keys::NONE => auth[users],
+        "[username] password", "Logs in, as `default` unless a user is named.";
+    "hello" -1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY SECRETS] Keys::NONE => hello[users config],
         "[protover [AUTH username password] [SETNAME name]]",
         "Chooses RESP2 or RESP3, and describes the server.";
     "select" 2 [LOADING STALE FAST] Keys::NONE => select[keyspace config], "index", "Chooses a database.";
-    "reset" 1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY UNQUEUED SUBSCRIBED] Keys::NONE => reset[config],
+    "reset" 1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY UNQUEUED SUBSCRIBED] Keys::NONE => reset[users],
         "", "Makes the connection as good as new.";
     "quit" -1 [NOSCRIPT LOADING STALE FAST NO_AUTH ALLOW_BUSY UNQUEUED SUBSCRIBED] Keys::NONE => quit[],
         "", "Closes the connection.";
@@ -49,27 +51,24 @@ fn echo(mut client: Caller, mut args: Args) -> Result {
     Ok(())
 }
 
-fn log_in(client: &mut Caller, user: Arg, password: Arg, config: &Config) -> Result {
-    if !config.accepts_password(password) || user != b"default" {
-        client.all.traffic.failed_logins += 1;
-        return Err(Error::WrongPassword);
-    }
-    client.has_logged_in = true;
+fn log_in(client: &mut Caller, user: Arg, password: Arg, users: &Users) -> Result {
+    client.login =
+        Some(users.log_in(user, password).ok_or_else(|| Error::WrongPassword(quoted(user)))?);
     Ok(())
 }
 
-fn auth(mut client: Caller, args: Args, config: &Config) -> Result {
+fn auth(mut client: Caller, args: Args, users: &Users) -> Result {
     match args.rest {
-        [_] if !config.has_password() => return Err(Error::NoPasswordSet),
-        [password] => log_in(&mut client, b"default", password, config)?,
-        [user, password] => log_in(&mut client, user, password, config)?,
+        [_] if !users.default_user().needs_password() => return Err(Error::NoPasswordSet),
+        [password] => log_in(&mut client, DEFAULT_USER.as_bytes(), password, users)?,
+        [user, password] => log_in(&mut client, user, password, users)?,
         _ => return Err(command::Error::Syntax.into()),
     }
     client.reply.ok();
     Ok(())
 }
 
-fn hello(mut client: Caller, mut args: Args, config: &Config) -> Result {
+fn hello(mut client: Caller, mut args: Args, users: &Users, config: &Config) -> Result {
     let protocol = match (!args.is_empty()).then(|| args.integer()) {
         None => client.reply.protocol,
         Some(Ok(2)) => Protocol::Resp2,
@@ -88,10 +87,10 @@ fn hello(mut client: Caller, mut args: Args, config: &Config) -> Result {
         }
     }
     if let Some((user, password)) = credentials {
-        log_in(&mut client, user, password, config)?;
+        log_in(&mut client, user, password, users)?;
     }
     let role = if config.replicaof.is_some() { "replica" } else { "master" };
-    if !client.is_trusted(config) {
+    if users.account_of(client.login).is_none() {
         return Err(Error::HelloNoAuth);
     }
     if let Some(name) = name {
@@ -122,9 +121,9 @@ fn select(mut client: Caller, mut args: Args, keyspace: &Keyspace, config: &Conf
     Ok(())
 }
 
-fn reset(mut client: Caller, _: Args, config: &Config) -> Result<Then> {
+fn reset(mut client: Caller, _: Args, users: &Users) -> Result<Then> {
     client.transaction = None;
-    client.has_logged_in = !config.has_password();
+    client.login = users.guest();
     client.database = 0;
     client.name = Box::default();
     (client.mute, client.spares_keys, client.resists_eviction) = Default::default();

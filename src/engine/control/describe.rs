@@ -78,7 +78,7 @@ fn get_keys_and_flags(mut client: Caller, args: Args) -> Result {
     for (key, usage) in keys {
         client.reply.array(2);
         client.reply.bulk(key);
-        write_labels(&mut client.reply, usage.labels_in(args.rest));
+        write_labels(&mut client.reply, usage.in_request(args.rest).labels());
     }
     Ok(())
 }

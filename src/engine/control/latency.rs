@@ -43,7 +43,7 @@ fn doctor(mut client: Caller, _: Args, stats: &Stats) -> Result {
 
 /// The name of a container stands for all its subcommands.
 fn histogram(mut client: Caller, args: Args, stats: &Stats) -> Result {
-    let named = args.rest.iter().filter_map(|name| REGISTRY.named(name)).unique_by(|it| it.index);
+    let named = args.rest.iter().filter_map(|name| REGISTRY.named(name));
     let named = named.flat_map(|entry| [entry].into_iter().chain(REGISTRY.subcommands(entry)));
     let entries = named.chain(REGISTRY.entries.iter().filter(|_| args.is_empty()));
     let called: Vec<_> = entries

@@ -71,6 +71,13 @@ pub struct Caller<'a> {
     pub all: &'a mut Clients,
 }
 
+impl Caller<'_> {
+    /// Closes another client's connection at once, or its own after this reply.
+    fn end(&mut self, id: ClientId) {
+        if id == self.id { self.close() } else { self.all.drop_client(id) }
+    }
+}
+
 impl Deref for Caller<'_> {
     type Target = Client;
 

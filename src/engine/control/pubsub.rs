@@ -12,21 +12,21 @@ use crate::storage::Storage;
 
 controls! {
     FAMILY = Group::new("pubsub", "Publish and subscribe");
-    "subscribe" -2 [DENYOOM PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::NONE => subscribe::<CHANNEL>[channels],
+    "subscribe" -2 [DENYOOM PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::NONE.on(All) => subscribe::<CHANNEL>[channels],
         "channel [channel ...]", "Listens to channels.";
-    "psubscribe" -2 [DENYOOM PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::NONE => subscribe::<PATTERN>[channels],
+    "psubscribe" -2 [DENYOOM PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::NONE.on(Patterns) => subscribe::<PATTERN>[channels],
         "pattern [pattern ...]", "Listens to the channels that match globs.";
     "unsubscribe" -1 [PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::NONE => unsubscribe::<CHANNEL>[channels],
         "[channel [channel ...]]", "Stops listening to some channels, or to all.";
     "punsubscribe" -1 [PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::NONE => unsubscribe::<PATTERN>[channels],
         "[pattern [pattern ...]]", "Stops listening to some globs, or to all.";
-    "publish" 3 [PUBSUB LOADING STALE FAST PUBLISHES] Keys::NONE => publish::<CHANNEL>[channels stream storage config],
+    "publish" 3 [PUBSUB LOADING STALE FAST PUBLISHES] Keys::NONE.on(First) => publish::<CHANNEL>[channels stream storage config],
         "channel message", "Sends a message, and counts who got it.";
-    "ssubscribe" -2 [DENYOOM PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::ALL.each(Routes) => subscribe::<SHARD>[channels],
+    "ssubscribe" -2 [DENYOOM PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::ALL.each(Routes).on(All) => subscribe::<SHARD>[channels],
         "channel [channel ...]", "Listens to sharded channels.";
     "sunsubscribe" -1 [PUBSUB NOSCRIPT LOADING STALE SUBSCRIBED] Keys::ALL.each(Routes) => unsubscribe::<SHARD>[channels],
         "[channel [channel ...]]", "Stops listening to some sharded channels, or to all.";
-    "spublish" 3 [PUBSUB LOADING STALE FAST PUBLISHES] Keys::ONE.each(Routes) => publish::<SHARD>[channels stream storage config],
+    "spublish" 3 [PUBSUB LOADING STALE FAST PUBLISHES] Keys::ONE.each(Routes).on(First) => publish::<SHARD>[channels stream storage config],
         "channel message", "Sends a message on a sharded channel.";
     "pubsub" -2 [] Keys::NONE => container[], "", "Describes the subscriptions.";
     "pubsub|channels" -2 [PUBSUB LOADING STALE] Keys::NONE => list_channels::<CHANNEL>[channels],

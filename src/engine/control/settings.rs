@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::{Caller, Then, container, controls, help};
 use crate::command::{self, Args, Keys, SERVER};
-use crate::config::{Cause, Config, Setting, Traits};
+use crate::config::{Cause, Config, Declaration, Setting, Traits};
 use crate::engine::parts::presets::Presets;
+use crate::engine::parts::users::Users;
 use crate::engine::parts::waits;
-use crate::engine::{Error, Host, Result};
+use crate::engine::{Error, Host, Result, declared_users};
 use crate::glob;
 use crate::keyspace::Keyspace;
 use crate::storage::Storage;
@@ -17,9 +18,9 @@ controls! {
     "config" -2 [] Keys::NONE => container[], "", "Reads and changes settings.";
     "config|get" -3 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => get[config keyspace presets],
         "pattern [pattern ...]", "Gives the settings whose names match a glob.";
-    "config|set" -4 [ADMIN NOSCRIPT LOADING STALE SECRETS] Keys::NONE => set[config host storage],
+    "config|set" -4 [ADMIN NOSCRIPT LOADING STALE SECRETS] Keys::NONE => set[config users host storage],
         "name value [name value ...]", "Changes settings: all of them, or none.";
-    "config|rewrite" 2 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => rewrite[config keyspace presets],
+    "config|rewrite" 2 [ADMIN NOSCRIPT LOADING STALE] Keys::NONE => rewrite[config users keyspace presets],
         "", "Writes the running settings to the config file.";
     "config|help" 2 [LOADING STALE] Keys::NONE => help[], "", "Lists the subcommands.";
 }
@@ -65,6 +66,7 @@ fn set(
     mut client: Caller,
     args: Args,
     config: &mut Config,
+    users: &mut Users,
     host: &Rc<dyn Host>,
     storage: &Option<Storage>,
 ) -> Result<Then> {
@@ -73,7 +75,16 @@ fn set(
     if storage.is_none() && (new.appendonly || !new.save.is_empty()) {
         return Err(Error::NoFolder);
     }
-    let names_log = pairs.iter().any(|[name, _]| name.eq_ignore_ascii_case(b"appendonly"));
+    let names = || pairs.iter().map(|[name, _]| String::from_utf8_lossy(name).to_ascii_lowercase());
+    // A renewed certificate often has the old one's path.
+    if let Some(name) = names().find(|name| name.starts_with("tls-")) {
+        let renewed = host.renew_certificates(&new);
+        renewed.map_err(|why| Error::Setting(Box::new((name, Cause::Tls(why)))))?;
+    }
+    if names().any(|name| name == "requirepass") {
+        users.set_default_password(&new.requirepass);
+    }
+    let names_log = names().any(|name| name == "appendonly");
     let has_log = config.appendonly && storage.as_ref().is_some_and(Storage::has_log_file);
     let starts_log = names_log && new.appendonly && !has_log;
     *config = new;
@@ -96,7 +107,9 @@ fn changed(config: &Config, pairs: &[[&[u8]; 2]]) -> Result<Config> {
         let Some(setting) = Setting::find(&name).filter(|it| !it.is(Traits::UNLISTED)) else {
             return Err(Error::UnknownSetting(name.into()));
         };
-        if setting.is(Traits::PROTECTED) {
+        if setting.is(Traits::CONFIRMED) && setting.text(config).as_bytes() == *value {
+            continue;
+        } else if setting.is(Traits::PROTECTED) {
             return Err(refused(name, Cause::Protected));
         } else if !setting.is(Traits::LIVE) {
             return Err(refused(name, Cause::Immutable));
@@ -112,9 +125,6 @@ fn changed(config: &Config, pairs: &[[&[u8]; 2]]) -> Result<Config> {
             .and_then(|value| setting.set(&mut config, &[value]))
             .map_err(|cause| refused(name.to_ascii_lowercase(), cause))?;
     }
-    if pairs.iter().any(|[name, _]| name.eq_ignore_ascii_case(b"requirepass")) {
-        config.follow_requirepass();
-    }
     Ok(config)
 }
 
@@ -122,11 +132,16 @@ fn rewrite(
     mut client: Caller,
     _: Args,
     config: &Config,
+    users: &Users,
     keyspace: &Keyspace,
     presets: &Presets,
 ) -> Result {
-    let rewritten = running(config, keyspace, presets).rewrite_file();
-    rewritten.map_err(|error| Error::Failed(error.to_string().into()))?;
+    let mut running = running(config, keyspace, presets);
+    let is_unchanged = || declared_users(config).is_ok_and(|it| it.lines() == users.lines());
+    if config.aclfile.is_none() && !is_unchanged() {
+        running.users = users.iter().map(|it| Declaration::of(&it.name, &it.user)).collect();
+    }
+    running.rewrite_file().map_err(|error| Error::Failed(error.to_string().into()))?;
     client.reply.ok();
     Ok(())
 }

@@ -11,6 +11,7 @@ use tracing::warn;
 use super::claims::Claims;
 use super::history::Offset;
 use super::transaction::Transaction;
+use super::users::{UserId, Users};
 use crate::config::{Config, OutputLimit};
 use crate::engine::{Error, Link, Peer};
 use crate::keyspace::Millis;
@@ -75,7 +76,7 @@ pub struct Client {
     pub is_held: bool,
     pub buffers: Buffers,
     pub database: usize,
-    pub has_logged_in: bool,
+    pub login: Option<UserId>,
     pub transaction: Option<Box<Transaction>>,
     /// Where its latest write ends in the replicas' stream.
     pub written: Offset,
@@ -104,11 +105,6 @@ impl Client {
     #[inline]
     pub fn life(&self) -> Life {
         self.life
-    }
-
-    #[inline]
-    pub fn is_trusted(&self, config: &Config) -> bool {
-        self.has_logged_in || !config.has_password()
     }
 
     pub fn wake(&self) {
@@ -175,7 +171,6 @@ pub struct Traffic {
     /// The stream that came from a primary, and that went to replicas.
     pub followed_bytes: u64,
     pub fed_bytes: u64,
-    pub failed_logins: u64,
     pub input_limit_drops: u64,
     pub output_limit_drops: u64,
 }
@@ -190,19 +185,12 @@ pub struct Clients {
 }
 
 impl Clients {
-    pub fn add(
-        &mut self,
-        peer: Peer,
-        link: Rc<dyn Link>,
-        config: &Config,
-        now: Millis,
-    ) -> ClientId {
+    pub fn add(&mut self, peer: Peer, link: Rc<dyn Link>, now: Millis) -> ClientId {
         self.last_serial += 1;
         ClientId(self.all.insert(Client {
             serial: self.last_serial,
             peer,
             link: Some(link),
-            has_logged_in: !config.has_password(),
             connected_at: now,
             active_at: now,
             ..Client::default()
@@ -214,18 +202,19 @@ impl Clients {
         &mut self,
         peer: Peer,
         link: Rc<dyn Link>,
+        users: &Users,
         config: &Config,
         now: Millis,
     ) -> ClientId {
-        let is_protected = config.protected_mode && !config.has_password();
         // Dropped clients count until their connections have gone.
         let refusal = match self.all.len() < config.maxclients {
-            true => (is_protected && peer.is_remote).then_some(Error::ProtectedMode),
+            true => (users.are_protected(config) && peer.is_remote).then_some(Error::ProtectedMode),
             false => Some(Error::TooManyClients),
         };
         self.traffic.rejected_connections += u64::from(refusal.is_some());
         self.traffic.connections += u64::from(refusal.is_none());
-        let id = self.add(peer, link, config, now);
+        let id = self.add(peer, link, now);
+        self[id].login = users.guest();
         refusal.inspect(|error| self[id].close_with(error));
         id
     }
@@ -324,6 +313,7 @@ impl Clients {
         id: ClientId,
         buffers: Buffers,
         is_replica: bool,
+        users: &Users,
         config: &Config,
         now: Millis,
     ) {
@@ -335,7 +325,7 @@ impl Clients {
         if client.life != Life::Open {
             return;
         }
-        let limit = match client.is_trusted(config) {
+        let limit = match client.login.is_some() || users.guest().is_some() {
             true => config.client_query_buffer_limit,
             false => INPUT_LIMIT_BEFORE_AUTH,
         };

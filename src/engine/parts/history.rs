@@ -111,6 +111,6 @@ mod tests {
             |id: &[u8]| (0..30).filter(|&at| history.continues(id, at)).collect::<Vec<_>>();
         assert_eq!(resumable(b"old"), [10, 11, 12, 13, 14, 15]);
         assert_eq!(resumable(b"new"), [10, 11, 12, 13, 14, 15, 16, 17, 18]);
-        assert_eq!(resumable(b"other"), []);
+        assert!(resumable(b"other").is_empty());
     }
 }

@@ -31,6 +31,17 @@ impl Latencies {
         self.0.value_at_percentile(percentile) as f64 / 1000.0
     }
 
+    /// The calls that took no longer than each of some rising nanoseconds, and then all.
+    pub fn calls_within(&self, bounds: &[u64]) -> Vec<u64> {
+        let (mut from, mut calls) = (0, 0);
+        let within = bounds.iter().map(|&bound| {
+            calls += self.0.count_between(from, bound);
+            from = self.0.next_non_equivalent(bound);
+            calls
+        });
+        within.chain([self.calls()]).collect()
+    }
+
     /// Microseconds that double from one to the next, each with the calls that took no longer. A
     /// bucket that adds no calls is left out.
     pub fn buckets(&self) -> Vec<(u64, u64)> {

@@ -27,6 +27,7 @@ pub mod tracking;
 pub mod transaction;
 mod troubles;
 pub mod upstream;
+pub mod users;
 pub mod waits;
 pub mod watchers;
 
@@ -58,6 +59,8 @@ pub struct Parts {
     pub clock: Clock,
     pub keyspace: Keyspace,
     pub names: names::Names,
+    pub users: users::Users,
+    pub access_log: users::AccessLog,
     pub clients: clients::Clients,
     pub watchers: watchers::Watchers,
     pub waits: waits::Waits,
@@ -83,6 +86,7 @@ impl Parts {
     /// `commands` is how many there are to count.
     pub fn new(
         config: Config,
+        users: users::Users,
         host: Rc<dyn Host>,
         storage: Option<Storage>,
         commands: usize,
@@ -91,6 +95,8 @@ impl Parts {
         Self {
             keyspace: Keyspace::new(config.databases),
             names,
+            users,
+            access_log: Default::default(),
             config,
             clock: Clock::new(Rc::clone(&host)),
             host,

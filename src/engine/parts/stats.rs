@@ -28,6 +28,8 @@ pub struct Stats {
     pub errors: u64,
     pub errors_by_code: BTreeMap<String, u64>,
     pub troubles: Troubles,
+    /// For each `Reason`.
+    pub denials: [u64; 5],
     pub per_second: Flow,
     pub peak_memory: usize,
     pub peak_at: Millis,

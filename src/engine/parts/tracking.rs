@@ -8,6 +8,7 @@ use super::Announcement;
 use super::by_client::ByClient;
 use super::channels::{Channels, Name};
 use super::clients::{ClientId, Clients};
+use super::users::Users;
 use crate::command::Arg;
 use crate::config::Config;
 use crate::keyspace::Change;
@@ -200,7 +201,7 @@ impl Tracking {
     }
 
     /// Sends each prefix's changed keys in one message.
-    pub fn broadcast(&mut self, post: &mut Post) {
+    pub fn broadcast(&mut self, users: &Users, post: &mut Post) {
         self.has_broadcast = false;
         let due = self.broadcasts.values_mut().filter(|it| !it.changed.is_empty());
         let due: Vec<_> =
@@ -210,7 +211,9 @@ impl Tracking {
                 let hears_itself = self.of(id).is_some_and(|it| !it.modes.contains(Modes::NOLOOP));
                 let keys =
                     changed.iter().filter(|&(_, &author)| hears_itself || author != Some(id));
-                let keys: Vec<Arg> = keys.map(|(key, _)| &key[..]).collect();
+                let account = users.account_of(post.clients[id].login);
+                let is_seen = |key: &Arg| account.is_some_and(|account| account.sees(key));
+                let keys: Vec<Arg> = keys.map(|(key, _)| &key[..]).filter(is_seen).collect();
                 if !keys.is_empty() {
                     self.send(id, Some(&keys), post);
                 }

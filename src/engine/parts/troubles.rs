@@ -1,5 +1,5 @@
 //! Refusals that an operator should hear of, although only a client is told. Each is counted, and
-//! logged at a rate that no client can raise.
+//! logged at a bounded rate. CONFIG RESETSTAT starts both again.
 
 use std::collections::HashSet;
 

@@ -82,14 +82,14 @@ fn flags(parts: &Parts, id: ClientId) -> String {
     if flags.is_empty() { "N".to_owned() } else { flags }
 }
 
-fn describe(parts: &Parts, id: ClientId) -> String {
+pub fn describe(parts: &Parts, id: ClientId) -> String {
     let (client, now) = (&parts.clients[id], parts.keyspace.now);
     let Client { serial, peer, name, database, library_name, library_version, .. } = client;
     let [channels, patterns, shards] = parts.channels.counts_of(id);
     format!(
         "id={serial} addr={} laddr={} fd={} name={name} age={} idle={} flags={} db={database} \
          sub={channels} psub={patterns} ssub={shards} multi={} watch={} qbuf={} qbuf-free=0 argv-mem=0 \
-         multi-mem={} rbs=0 rbp=0 obl=0 oll=0 omem={} tot-mem={} events={} cmd={} user=default redir={} \
+         multi-mem={} rbs=0 rbp=0 obl=0 oll=0 omem={} tot-mem={} events={} cmd={} user={} redir={} \
          resp={} lib-name={library_name} lib-ver={library_version} io-thread=0 tot-net-in={} \
          tot-net-out={} tot-cmds={}\n",
         peer.address,
@@ -106,6 +106,7 @@ fn describe(parts: &Parts, id: ClientId) -> String {
         client.held_bytes(),
         if client.buffers.output > 0 { "rw" } else { "r" },
         client.last_command.unwrap_or("NULL"),
+        parts.users.name_of(client.login),
         parts.tracking.redirect_of(id),
         client.protocol() as u8,
         client.totals.input_bytes,

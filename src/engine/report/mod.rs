@@ -10,7 +10,8 @@ mod stats;
 
 use std::fmt::{Display, Write};
 
-pub use clients::Kind;
+pub use clients::{Kind, describe as describe_client};
+pub use info::text as info_text;
 
 use super::parts::Parts;
 use crate::resp::{Protocol, Reply};

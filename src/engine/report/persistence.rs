@@ -48,6 +48,10 @@ pub fn report(parts: &Parts, report: &mut Report) {
          aof_last_cow_size module_fork_in_progress module_fork_last_cow_size",
     );
     report.decimal("current_fork_perc", 0.0);
+    report.field(
+        "disk_failures",
+        state.log_outages + state.saves.all_failures + state.compactions.all_failures,
+    );
     report.field("unsupported_keys_skipped", parts.upstream.replay.skipped);
 }
 

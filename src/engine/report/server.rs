@@ -36,7 +36,7 @@ pub fn report(parts: &Parts, report: &mut Report) {
         },
     );
     report.field("run_id", &parts.clock.run_id);
-    report.field("tcp_port", config.port);
+    report.field("tcp_port", config.main_port());
     report.field("server_time_usec", parts.host.unix_micros());
     report.field("uptime_in_seconds", uptime);
     report.field("uptime_in_days", uptime / 86_400);
@@ -47,11 +47,14 @@ pub fn report(parts: &Parts, report: &mut Report) {
     report.text("executable", env::current_exe().unwrap_or_default().display());
     report.text("config_file", config.file.clone().unwrap_or_default().display());
     report.zeros("io_threads_active");
+    let hosts = config.bind.iter().map(|bind| format!("bind={},", bind.host)).join("");
     if config.port != 0 {
-        let hosts = config.bind.iter().map(|bind| format!("bind={},", bind.host)).join("");
         report.field("listener0", format_args!("name=tcp,{hosts}port={}", config.port));
     }
     if let Some(path) = &config.unixsocket {
         report.text("listener1", format_args!("name=unix,bind={}", path.display()));
+    }
+    if let Some(port) = config.tls.port {
+        report.field("listener2", format_args!("name=tls,{hosts}port={port}"));
     }
 }

@@ -48,10 +48,11 @@ pub fn report(parts: &Parts, report: &mut Report) {
     report.field("slowlog_commands_count", stats.slow_commands.count);
     report.decimal("slowlog_commands_time_ms_max", stats.slow_commands.longest_nanos as f64 / 1e6);
     report.decimal("slowlog_commands_time_ms_sum", stats.slow_commands.nanos as f64 / 1e6);
-    report.field("acl_access_denied_auth", traffic.failed_logins);
+    for (reason, count) in ["cmd", "key", "channel", "auth", "tls_cert"].iter().zip(stats.denials) {
+        report.field(format_args!("acl_access_denied_{reason}"), count);
+    }
     report.zeros(
-        "acl_access_denied_cmd acl_access_denied_key acl_access_denied_channel \
-         acl_access_denied_tls_cert evicted_clients latest_fork_usec total_forks \
+        "evicted_clients latest_fork_usec total_forks \
          migrate_cached_sockets slave_expires_tracked_keys active_defrag_hits active_defrag_misses \
          active_defrag_key_hits active_defrag_key_misses total_active_defrag_time \
          current_active_defrag_time unexpected_error_replies io_threaded_reads_processed \

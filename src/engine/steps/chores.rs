@@ -33,7 +33,7 @@ pub fn maintain(parts: &mut Parts) -> bool {
     let more_must_go = make_room(parts);
     conclude(parts);
     // No reply waits for these writes, so they would pile up into one long append.
-    if more_is_due {
+    if more_is_due || more_must_go {
         commit(parts);
     }
     more_is_due || more_must_go

@@ -4,7 +4,7 @@ use super::perform::{claim, perform};
 use super::room::make_room;
 use super::settle::settle;
 use super::situation::{Sender, admit, explain, read_clock};
-use super::{answer, queue, script, slots};
+use super::{access, answer, queue, script, slots};
 use crate::admission::{Origin, Situation};
 use crate::command::{Arg, Flags};
 use crate::engine::control::Nested;
@@ -26,6 +26,13 @@ pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<()
     let is_queueing = sender.situation.contains(Situation::QUEUEING);
     if is_queueing && call.has(Flags::RUNS_QUEUE) {
         flags |= client.transaction.iter().map(|transaction| transaction.needs()).collect();
+    }
+    if sender.is_restricted
+        && !sender.situation.contains(Situation::STRANGER)
+        && let Err(error) = access::require(parts, sender, call, Origin::Client)
+    {
+        reject(parts, sender, Some(call.entry), error);
+        return Ok(());
     }
     if parts.config.maxmemory_policy.is_some()
         && flags.intersects(Flags::USES_DATA)

@@ -90,7 +90,7 @@ impl Follower<'_> {
     /// The primary is listed among the clients, where CLIENT KILL can end the link.
     pub fn link_is_up(&mut self, peer: Peer, link: Rc<dyn Link>) -> ClientId {
         let now = read_clock(self.0);
-        let id = self.0.clients.add(peer, link, &self.0.config, now);
+        let id = self.0.clients.add(peer, link, now);
         self.0.upstream.come_up(id);
         id
     }

@@ -3,6 +3,7 @@
 //! | Step | What it does |
 //! |---|---|
 //! | `situation` | Asks the parts what is out of the ordinary, and has a command admitted |
+//! | `access` | Holds a command against its user's rules |
 //! | `announce` | Tells the parts of a change, and ends a unit |
 //! | `answer` | Errors, and the ends of waits |
 //! | `departure` | Has the parts forget a client |
@@ -14,6 +15,7 @@
 //! | `dispatch`, `pipeline` | A client's request, and its turn |
 //! | `output`, `following`, `persistence`, `chores` | The other ways in from the server |
 
+pub mod access;
 mod announce;
 mod answer;
 pub mod chores;
@@ -30,6 +32,6 @@ mod roles;
 mod room;
 mod script;
 mod settle;
-mod situation;
+pub mod situation;
 mod slots;
 pub mod stopping;

@@ -2,7 +2,7 @@
 
 use super::announce::{announce, announce_by};
 use super::situation::{Sender, tune};
-use super::{answer, departure, roles, stopping};
+use super::{access, answer, departure, roles, stopping};
 use crate::admission::Origin;
 use crate::command::{Context, Effect, Flags, Parser, WouldBlock, Write};
 use crate::engine::control::{Control, Nested, Then};
@@ -46,6 +46,7 @@ pub fn perform(parts: &mut Parts, sender: &mut Sender, call: Call, origin: Origi
     }
     if let Err(error) = result {
         stats.failed += 1;
+        let error = access::review(parts, id, error, origin);
         answer::error(parts, id, &error);
     }
     if nanos / 1000 >= parts.config.slowlog_log_slower_than as u64 && !call.has(Flags::SKIP_SLOWLOG)
@@ -74,7 +75,11 @@ pub fn execute(
         call.has(Flags::SPARES_KEYS) | (client.spares_keys & !call.has(Flags::TOUCHES));
     let (changes, reply_start) = (keyspace.changes(), client.reply.len());
     keyspace.feed.event = call.entry.event;
+    let login = client.login;
     let mut context = Context::new(keyspace, &mut client.reply);
+    if call.has(Flags::ROAMS) {
+        context.reach = access::reach_of(&parts.users, login, call);
+    }
     context.is_cluster = parts.config.cluster_enabled;
     context.max_string_len = context.max_string_len.min(parts.config.proto_max_bulk_len);
     let result = parse(call.args())?.execute(&mut context);

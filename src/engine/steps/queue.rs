@@ -2,7 +2,7 @@
 
 use super::perform::{claim, perform};
 use super::situation::{Sender, require};
-use super::{answer, script};
+use super::{access, answer, script};
 use crate::admission::Origin;
 use crate::command;
 use crate::engine::control::Nested;
@@ -34,7 +34,10 @@ pub fn run(parts: &mut Parts, sender: &mut Sender, mut queue: Queue) {
     while let Some(words) = decode_request(&mut rest) {
         let call = REGISTRY.resolve(&words).expect("it was resolved when it was queued");
         let start = parts.clients[sender.id].reply.len();
-        match require(parts, call.entry.spec.flags, Origin::Transaction, sender.situation) {
+        let permitted = access::require(parts, sender, call, Origin::Transaction);
+        match permitted.and_then(|()| {
+            require(parts, call.entry.spec.flags, Origin::Transaction, sender.situation)
+        }) {
             Ok(()) => perform_within(parts, sender, call, &mut queue.budget),
             Err(error) => answer::error(parts, sender.id, &error),
         }

@@ -6,7 +6,7 @@ use tracing::warn;
 
 use super::perform::perform;
 use super::situation::{Sender, require};
-use super::{answer, slots};
+use super::{access, answer, slots};
 use crate::admission::{Origin, Situation};
 use crate::command::{self, Arg, Flags};
 use crate::engine::parts::Parts;
@@ -44,6 +44,15 @@ pub fn drive(
             Step::Call { words, protocol } => {
                 let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
                 script.next = Resume::Reply(call(parts, sender, script, &words, protocol));
+            }
+            Step::Check { words } => {
+                let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
+                let mut reply = Reply::speaking(Protocol::Resp3);
+                match is_permitted(parts, sender, &words) {
+                    Ok(verdict) => reply.boolean(verdict),
+                    Err(error) => reply.error(&error),
+                }
+                script.next = Resume::Reply(reply.take());
             }
             Step::Done(reply) => {
                 if let [b'-', error @ .., b'\r', b'\n'] = &reply[..] {
@@ -84,8 +93,15 @@ fn call(
     })
 }
 
+fn is_permitted(parts: &Parts, sender: &Sender, words: &[Arg]) -> Result<bool> {
+    let words = parts.names.translate(words).map_err(|_| Error::UnknownInCheck)?;
+    let entry = REGISTRY.look_up(&words).map_err(|_| Error::UnknownInCheck)?;
+    let call = entry.call(&words).map_err(|_| Error::ArityInCheck)?;
+    Ok(access::judge(parts, sender.id, call).is_ok())
+}
+
 fn admit<'a>(
-    parts: &Parts,
+    parts: &mut Parts,
     sender: &Sender,
     script: &mut Running,
     words: &'a [Arg<'a>],
@@ -95,6 +111,9 @@ fn admit<'a>(
         _ => Error::UnknownInScript,
     })?;
     let flags = call.entry.spec.flags - script.waived;
+    if !call.has(Flags::NOSCRIPT) {
+        access::require(parts, sender, call, Origin::Script)?;
+    }
     require(parts, flags, Origin::Script, sender.situation | script.situation)?;
     if parts.config.cluster_enabled {
         let slot = slots::slot_for(call).map_err(|_| Error::CrossSlotInScript)?;

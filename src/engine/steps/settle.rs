@@ -1,10 +1,10 @@
 //! What follows a whole command, transaction or script.
 
 use super::announce::{announce, seal};
-use super::answer;
 use super::departure::release_departed;
 use super::perform::{claim, execute, track_reads};
 use super::situation::{self, Sender, admit, explain};
+use super::{access, answer};
 use crate::admission::{Origin, Situation};
 use crate::engine::ClientId;
 use crate::engine::parts::Parts;
@@ -25,8 +25,8 @@ pub fn settle(parts: &mut Parts, author: Option<ClientId>) {
         serve_waiters(parts);
     }
     if parts.tracking.has_broadcast() {
-        let Parts { tracking, clients, channels, config, .. } = parts;
-        tracking.broadcast(&mut Post { clients, channels, config });
+        let Parts { tracking, users, clients, channels, config, .. } = parts;
+        tracking.broadcast(users, &mut Post { clients, channels, config });
     }
 }
 
@@ -84,7 +84,8 @@ fn retry(parts: &mut Parts, id: ClientId, value_type: Option<&str>) {
     let Handler::Data(parse) = call.entry.handler else { unreachable!("only data commands block") };
     let (sender, start) = (Sender::of(parts, id), parts.clients[id].reply.len());
     let result = match admit(parts, call.entry.spec.flags, Origin::Client, sender.situation) {
-        Ok(()) => execute(parts, id, call, parse),
+        Ok(()) => access::require(parts, &sender, call, Origin::Client)
+            .and_then(|()| execute(parts, id, call, parse)),
         Err(refusal) => {
             Err(explain(parts, refusal, call.entry.spec.name).expect("nothing is passing"))
         }

@@ -15,6 +15,8 @@ use crate::storage::Storage;
 pub struct Sender {
     pub id: ClientId,
     pub situation: Situation,
+    /// Whether its user's rules forbid anything.
+    pub is_restricted: bool,
     /// Whether its replies depend on the log.
     pub is_logged: bool,
     pub is_tracked: bool,
@@ -27,7 +29,8 @@ impl Sender {
         tune(parts);
         let (client, mut situation) = (&parts.clients[id], of_server(parts));
         let listens = parts.channels.has_subscriber(id) && client.protocol() == Protocol::Resp2;
-        situation.set(Situation::STRANGER, !client.is_trusted(&parts.config));
+        let account = parts.users.account_of(client.login);
+        situation.set(Situation::STRANGER, account.is_none());
         situation.set(Situation::QUEUEING, client.transaction.is_some());
         situation.set(Situation::LISTENING, listens);
         situation
@@ -35,6 +38,7 @@ impl Sender {
         Self {
             id,
             situation,
+            is_restricted: account.is_none_or(|account| !account.is_unrestricted()),
             is_logged: parts.is_logging(),
             is_tracked: parts.tracking.of(id).is_some(),
             is_muted: client.mute != Mute::None,

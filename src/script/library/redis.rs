@@ -25,8 +25,7 @@ pub fn install<'f>(lua: &mut Lua<'f>, table: Table<'f>) -> Fallible {
             ("log", log),
             ("setresp", setresp),
             ("set_repl", set_repl),
-            // The only user may run every command.
-            ("acl_check_cmd", |lua| command_words(lua).and_then(|_| answer(lua, true))),
+            ("acl_check_cmd", |lua| ask(lua, Step::Check { words: command_words(lua)? })),
             ("replicate_commands", |lua| answer(lua, true)),
             // These two act only under Redis's debugger.
             ("breakpoint", |lua| answer(lua, false)),
@@ -65,7 +64,11 @@ fn answer(lua: &mut Lua, value: bool) -> Results {
 fn call(lua: &mut Lua) -> Results {
     let words = command_words(lua)?;
     let protocol = lua.session().protocol.get();
-    let Resume::Reply(reply) = pause(lua.thread(), Step::Call { words, protocol })? else {
+    ask(lua, Step::Call { words, protocol })
+}
+
+fn ask(lua: &mut Lua, question: Step) -> Results {
+    let Resume::Reply(reply) = pause(lua.thread(), question)? else {
         return Err(Failure::Table("ERR The command gave no reply"));
     };
     from_resp::push(lua, &mut &reply[..])?;

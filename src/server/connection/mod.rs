@@ -190,7 +190,12 @@ impl Connection {
     fn poll_read(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
         let mut buffer = self.shared.read_buffer.borrow_mut();
         let mut buffer = ReadBuf::new(&mut buffer);
-        ready!(Pin::new(&mut *self.line.socket.borrow_mut()).poll_read(context, &mut buffer))?;
+        match ready!(Pin::new(&mut *self.line.socket.borrow_mut()).poll_read(context, &mut buffer))
+        {
+            // Many clients close without the last words of TLS.
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {}
+            read => read?,
+        }
         match buffer.filled() {
             [] => self.input_ended = true,
             _ if self.next == Next::Close => {}
@@ -219,8 +224,10 @@ impl Connection {
     async fn close(&mut self) -> io::Result<()> {
         self.shared.engine.borrow_mut().drop_client(self.id);
         self.next = Next::Close;
-        poll_fn(|context| Pin::new(&mut *self.line.socket.borrow_mut()).poll_shutdown(context))
-            .await?;
+        let shutdown =
+            poll_fn(|context| Pin::new(&mut *self.line.socket.borrow_mut()).poll_shutdown(context));
+        // TLS has last words, which a client that reads nothing would hold up.
+        time::timeout(LINGER.0, shutdown).await??;
         self.input_ended = false;
         for _ in 0..LINGER.1 {
             let read = time::timeout(LINGER.0, poll_fn(|context| self.poll_read(context))).await;

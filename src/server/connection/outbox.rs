@@ -15,6 +15,8 @@ pub struct Outbox {
     /// How much of the first chunk has gone.
     sent: usize,
     len: usize,
+    /// TLS takes more than the socket does, and keeps the rest until it is flushed.
+    is_unflushed: bool,
 }
 
 impl Outbox {
@@ -23,7 +25,7 @@ impl Outbox {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len == 0 && !self.is_unflushed
     }
 
     /// Small pieces are joined, so that each doesn't keep its own spare capacity.
@@ -49,6 +51,9 @@ impl Outbox {
                 self.chunks.pop_front();
                 self.sent = 0;
             }
+        }
+        if self.len < before || self.is_unflushed {
+            self.is_unflushed = Pin::new(socket).poll_flush(context)?.is_pending();
         }
         Ok(self.len < before)
     }

@@ -85,6 +85,8 @@ pub struct Log {
     noted: Option<(LatestDump, u64)>,
     jobs: Jobs<Done>,
     pub reports: VecDeque<Report>,
+    /// How often it has begun to refuse writes.
+    pub outages: u64,
 }
 
 impl Log {
@@ -104,6 +106,7 @@ impl Log {
             noted,
             jobs: Jobs::default(),
             reports: VecDeque::new(),
+            outages: 0,
             disk,
         }
     }
@@ -219,6 +222,7 @@ impl Log {
     fn fail(&mut self, error: &io::Error, is_unusable: bool) {
         let (cause, path) = (error.to_string().into(), self.disk.path(LOG));
         if self.health.failure().is_none() {
+            self.outages += 1;
             warn!("can't write {}: {error}; refusing writes until it can", path.display());
         }
         if let Some(Task::Switch { is_spoiled }) = &mut self.task {

@@ -16,6 +16,7 @@ use query::{Page, Period, Query};
 use table::{Places, Standing, Table};
 
 use super::{read_groups, series_of};
+use crate::acl::Access;
 use crate::collections::{Direction, SortedSet};
 use crate::command::{Arg, Args, Context, Error, Result};
 use crate::keyspace::{Board, BoardError};
@@ -48,10 +49,11 @@ impl<'a> Standings<'a> {
     fn key_to_read(&self, context: &Context) -> Result<Cow<'a, [u8]>> {
         let Some(period) = self.0.period else { return Ok(self.0.key.into()) };
         let (series, now) = (series_of(context, self.0.key)?, context.keyspace.now);
-        Ok(Cow::Owned(match period {
+        let key = match period {
             Period::Calendar(unit, ago) => series.period_key(unit, now, ago)?,
             Period::Rolling => series.window_at(now).ok_or(BoardError::NoWindow)?.0,
-        }))
+        };
+        context.reach.require(&key, Access::READ).map(|()| key.into())
     }
 
     fn table(&self, context: &mut Context, key: Arg, board: Option<Board>) -> Result<Table> {

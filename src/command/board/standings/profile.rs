@@ -1,6 +1,7 @@
 //! PROFILE: fields of each member's own hash, beside its row.
 
 use super::table::{Standing, Table};
+use crate::acl::Access;
 use crate::collections::{Member, Scouts};
 use crate::command::hash::write_fields;
 use crate::command::{Arg, Args, Context, Error, Result};
@@ -58,7 +59,7 @@ pub fn check_size(profiles: &[Profile], rows: usize) -> Result {
 
 /// Writes the rows, with no header. With `has_viewer`, the last one is the `me` of a screen.
 pub fn write_rows(
-    Context { keyspace, reply, .. }: &mut Context,
+    Context { keyspace, reply, reach, .. }: &mut Context,
     table: &Table,
     profiles: &[Profile],
     rows: &[Option<Standing>],
@@ -77,7 +78,9 @@ pub fn write_rows(
                 ends.push(text.len());
             }
         }
-        let mut hashes = read_hashes(keyspace, ends.windows(2).map(|ends| &text[ends[0]..ends[1]]));
+        let keys = ends.windows(2).map(|ends| &text[ends[0]..ends[1]]);
+        keys.clone().try_for_each(|key| reach.require(key, Access::READ))?;
+        let mut hashes = read_hashes(keyspace, keys);
         for standing in group {
             left -= 1;
             if has_viewer && left == 0 {
