@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 tools=$PWD/target/ci-tools
 export REDIS_BIN=$tools/redis/bin VALKEY_BIN=$tools/valkey/bin
 PATH=$REDIS_BIN:$PATH:$tools/actionlint/bin:$tools/deny/bin
-PATH=$PATH:$tools/exporter/usr/bin:$tools/twemproxy/usr/sbin
+PATH=$PATH:$tools/exporter/usr/bin:$tools/prometheus/usr/bin:$tools/twemproxy/usr/sbin
 
 fail() {
   echo "FAILED: $*" >&2

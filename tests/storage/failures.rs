@@ -73,6 +73,7 @@ fn a_full_disk_refuses_writes_and_serves_reads_until_there_is_room() {
     assert_eq!(node.ask("SETNX a 5"), ":0");
     assert_eq!(node.ask("INCR a"), ":2");
     assert_eq!(node.simulation.info("aof_last_write_status"), "ok");
+    assert_eq!(node.simulation.info("disk_failures"), "1");
 }
 
 #[test]
