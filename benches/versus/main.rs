@@ -8,6 +8,7 @@ mod report;
 mod server;
 mod suites;
 mod system;
+mod tls;
 mod wire;
 mod workloads;
 

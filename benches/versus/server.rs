@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use crate::system::{self, Core};
+use crate::tls;
 use crate::wire::{Connection, command};
 
 #[derive(Clone, Copy)]
@@ -19,11 +20,13 @@ pub struct Setup {
     pub logged: bool,
     /// Whether the server has one core and the client another, which steadies CPU times.
     pub pinned: bool,
+    /// Whether measured connections use TLS.
+    pub tls: bool,
 }
 
 impl Setup {
-    pub const PINNED: Self = Self { logged: false, pinned: true };
-    pub const UNPINNED: Self = Self { logged: false, pinned: false };
+    pub const PINNED: Self = Self { logged: false, pinned: true, tls: false };
+    pub const UNPINNED: Self = Self { pinned: false, ..Self::PINNED };
 }
 
 #[derive(Clone)]
@@ -64,6 +67,7 @@ pub struct Server {
     process: Process,
     pub client: Connection,
     pub port: u16,
+    tls_port: Option<u16>,
     pub program: Program,
     setup: Setup,
     folder: TempDir,
@@ -75,15 +79,21 @@ impl Server {
     }
 
     fn start_in(folder: TempDir, program: Program, setup: Setup) -> Result<Self> {
-        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
+        let [port, spare_port] = free_ports()?;
+        let tls_port = setup.tls.then_some(spare_port);
+        let mut command = Command::new(&program.path);
+        command.args(["--port", &port.to_string()]);
+        if let Some(port) = tls_port {
+            command.args(tls::server_flags(folder.path(), port)?);
+        }
         let output = folder.path().join("output");
-        let mut process = Process::spawn(&program.path, port, setup, folder.path(), &output)
+        let mut process = Process::spawn(command, setup, folder.path(), &output)
             .with_context(|| format!("running {}", program.path.display()))?;
         let client = process.await_ready(port).with_context(|| {
             let printed = fs::read_to_string(&output).unwrap_or_default();
             format!("starting {}, which printed:\n{printed}", program.name)
         })?;
-        Ok(Self { process, client, port, program, setup, folder })
+        Ok(Self { process, client, port, tls_port, program, setup, folder })
     }
 
     /// Kills the server and starts it on the same folder. Also gives the time until it answered.
@@ -94,7 +104,7 @@ impl Server {
     }
 
     pub fn connect(&self) -> Result<Connection> {
-        let mut connection = Connection::open(self.port)?;
+        let mut connection = self.tls_port.map_or_else(|| Connection::open(self.port), Connection::open_tls)?;
         connection.run(&command!("PING"))?;
         Ok(connection)
     }
@@ -112,14 +122,18 @@ impl Server {
     }
 }
 
+fn free_ports() -> Result<[u16; 2]> {
+    let [first, second] = [(); 2].map(|()| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
+    Ok([first?.local_addr()?.port(), second?.local_addr()?.port()])
+}
+
 struct Process(Child);
 
 impl Process {
-    fn spawn(path: &Path, port: u16, setup: Setup, folder: &Path, output: &Path) -> Result<Self> {
+    fn spawn(mut command: Command, setup: Setup, folder: &Path, output: &Path) -> Result<Self> {
         let output = File::create(output)?;
-        let mut command = Command::new(path);
         command
-            .args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""])
+            .args(["--bind", "127.0.0.1", "--save", ""])
             .args(["--appendonly", if setup.logged { "yes" } else { "no" }])
             .args(["--appendfsync", "everysec", "--auto-aof-rewrite-percentage", "0", "--dir"])
             .arg(folder)

@@ -38,20 +38,36 @@ impl FromIterator<Batch> for Batch {
     }
 }
 
-pub struct Connection(BufReader<TcpStream>);
+pub trait Stream: Read + Write + Send {}
+
+impl<T: Read + Write + Send> Stream for T {}
+
+pub struct Connection(BufReader<Box<dyn Stream>>);
+
+fn dial(port: u16) -> Result<TcpStream> {
+    const PATIENCE: Option<Duration> = Some(Duration::from_secs(300));
+    let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
+    socket.set_nodelay(true)?;
+    socket.set_read_timeout(PATIENCE)?;
+    socket.set_write_timeout(PATIENCE)?;
+    Ok(socket)
+}
 
 impl Connection {
     pub fn open(port: u16) -> Result<Self> {
-        const PATIENCE: Option<Duration> = Some(Duration::from_secs(300));
-        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
-        stream.set_nodelay(true)?;
-        stream.set_read_timeout(PATIENCE)?;
-        stream.set_write_timeout(PATIENCE)?;
-        Ok(Self(BufReader::with_capacity(1 << 16, stream)))
+        Ok(Self::over(dial(port)?))
+    }
+
+    pub fn open_tls(port: u16) -> Result<Self> {
+        Ok(Self::over(crate::tls::secure(dial(port)?)?))
+    }
+
+    fn over(stream: impl Stream + 'static) -> Self {
+        Self(BufReader::with_capacity(1 << 16, Box::new(stream)))
     }
 
     /// Keeps the connection open without its buffer.
-    pub fn into_socket(self) -> TcpStream {
+    pub fn into_socket(self) -> Box<dyn Stream> {
         self.0.into_inner()
     }
 

@@ -93,6 +93,8 @@ pub const PROFILES: Data = Data::Small(MILLION, SmallKey::Profile);
 
 pub const SCORE: Workload = read("score", PLAYERS, score);
 pub const RANK: Workload = read("rank", PLAYERS, rank);
+pub const TOP_TEN: Workload = read("top ten", PLAYERS, |_| vec![command!("ZREVRANGE", "board", 0, 9, "WITHSCORES")]);
+pub const PAGE: Workload = read("page of 100", PLAYERS, page).paced(5_120, 4);
 pub const INCREMENT: Workload = write("increment", PLAYERS, increment);
 pub const TIED_INCREMENT: Workload = write("increment, tied scores", TIED, |step| {
     vec![command!("ZINCRBY", "board", 1, step.member())]
@@ -107,8 +109,8 @@ pub const WORKLOADS: &[Workload] = &[
         let (a, b) = (step.rng.u64(..TOP_SCORE), step.rng.u64(..TOP_SCORE));
         vec![command!("ZCOUNT", "board", a.min(b), a.max(b))]
     }),
-    read("top ten", PLAYERS, |_| vec![command!("ZREVRANGE", "board", 0, 9, "WITHSCORES")]),
-    read("page of 100", PLAYERS, page).paced(5_120, 4),
+    TOP_TEN,
+    PAGE,
     read("rank, skewed access", PLAYERS, |step| {
         vec![command!("ZREVRANK", "board", step.popular_member())]
     }),

@@ -23,9 +23,10 @@ use crate::server::Lineup;
 
 type Suite = fn(&Lineup, &Options) -> Result<Vec<Table>>;
 
-pub const SUITES: [(&str, Suite); 13] = [
+pub const SUITES: [(&str, Suite); 14] = [
     ("speed", speed::in_memory),
     ("durable", speed::durable),
+    ("tls", speed::over_tls),
     ("replica", replica::run),
     ("memory", memory::run),
     ("queues", queues::run),
