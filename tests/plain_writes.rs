@@ -136,3 +136,26 @@ fn a_pop_that_had_to_wait_is_sent_as_an_older_command() {
     let pop = names.find(|name| name.contains('Z') && name != "ZADD").unwrap();
     assert_eq!(objection(std::slice::from_ref(&pop)), None, "{pop}");
 }
+
+/// The copy has no boards, so it has other members at the same ranks, as Redis would.
+#[test]
+fn a_long_range_of_a_board_is_removed_in_few_words() {
+    let [primary, replica] = [(); 2].map(|()| Zsetd::start(&mut zsetd()));
+    let (mut link, mut client, mut copy) = (follow(&primary), primary.wire(), replica.wire());
+    let trims =
+        ["ZREMRANGEBYRANK b 7 -9", "ZPOPMAX b 5555", "ZBOARD DEFINE b LOW CAP 9\nZADD b -1 new"];
+    for (scores, trim) in [1, 50, 6_000].into_iter().flat_map(|it| trims.map(|trim| (it, trim))) {
+        let pairs = String::from_iter((0..6_000).map(|n| format!(" {}.1 m{n}", n * 7 % scores)));
+        client.ask(&format!("DEL b\nZBOARD DEFINE b HIGH\nZADD b{pairs}\n{trim}\nSET end 1"));
+        for command in std::iter::repeat_with(|| link.receive_command()) {
+            assert!(command[0] != b"ZREM" || command.len() < 1_000, "{trim}");
+            copy.send_bytes(&encode(&command));
+            copy.receive();
+            if command[0] == b"SET" {
+                break;
+            }
+        }
+        let read = "ZUNION 1 b WITHSCORES";
+        assert_eq!(copy.ask(read), client.ask(read), "{trim} on {scores} scores");
+    }
+}

@@ -20,6 +20,8 @@ pub enum Names {
     Players,
     Numbers,
     Uuids,
+    /// Of 130 bytes, and alike but for an id.
+    Json,
 }
 
 impl Names {
@@ -29,6 +31,7 @@ impl Names {
         match self {
             Self::Players => format!("player:{scattered}"),
             Self::Numbers => scattered.to_string(),
+            Self::Json => format!(r#"{{"queue":"mail","id":{index:07},"body":"{:x<91}"}}"#, ""),
             Self::Uuids => {
                 let hex = format!("{:032x}", Rng::with_seed(index as u64).u128(..));
                 [0..8, 8..12, 12..16, 16..20, 20..32].map(|digits| &hex[digits]).join("-")
@@ -122,6 +125,8 @@ impl SmallKey {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Data {
     Empty,
+    /// No keys, and this script in the cache.
+    Script(&'static str),
     Board(Board),
     /// `day:0` and so on. Each shares half of its players with the next.
     Days {
@@ -143,7 +148,7 @@ pub enum Data {
 impl Data {
     pub fn scaled(self, scale: Scale) -> Self {
         match self {
-            Self::Empty => self,
+            Self::Empty | Self::Script(_) => self,
             Self::Board(board) => Self::Board(Board { size: scale.of(board.size), ..board }),
             Self::Days { days, size } => Self::Days { days, size: scale.of(size) },
             Self::Follows { users, each, among } => {
@@ -156,7 +161,7 @@ impl Data {
 
     pub fn members(self) -> usize {
         match self {
-            Self::Empty => 0,
+            Self::Empty | Self::Script(_) => 0,
             Self::Board(board) => board.size,
             Self::Days { days, size } => days * size,
             Self::Follows { users, each, .. } => users * each,
@@ -168,6 +173,7 @@ impl Data {
         let mut rng = Rng::with_seed(1);
         match self {
             Self::Empty => Box::new(std::iter::empty()),
+            Self::Script(source) => Box::new([command!("SCRIPT", "LOAD", source)].into_iter()),
             Self::Board(board) => Box::new(board.write("board".into(), 0..board.size, 1)),
             Self::Days { days, size } => Box::new((0..days).flat_map(move |day| {
                 let first = day * size / 2;

@@ -75,7 +75,9 @@ impl Display for Table {
         writeln!(out, "| | {} |", headings.clone().join(" | "))?;
         writeln!(out, "|---|{}", "--:|".repeat(headings.count()))?;
         for row in &self.rows {
-            let figures = row.figures.iter().map(|it| it.map(|it| number(it) + " " + row.unit));
+            let figures = row.figures.iter().map(|it| {
+                it.map(|it| format!("{} {}", number(it), row.unit).trim_end().to_owned())
+            });
             let ratio = has_ratios.then(|| self.ratio(row).map(|ratio| format!("{ratio:.2}x")));
             let mut cells = figures.chain(ratio).map(|cell| cell.unwrap_or("-".into()));
             writeln!(out, "| {} | {} |", row.name, cells.join(" | "))?;

@@ -104,7 +104,8 @@ impl Server {
     }
 
     pub fn connect(&self) -> Result<Connection> {
-        let mut connection = self.tls_port.map_or_else(|| Connection::open(self.port), Connection::open_tls)?;
+        let mut connection =
+            self.tls_port.map_or_else(|| Connection::open(self.port), Connection::open_tls)?;
         connection.run(&command!("PING"))?;
         Ok(connection)
     }
@@ -119,6 +120,15 @@ impl Server {
 
     pub fn resident_bytes(&self) -> Result<f64> {
         system::resident_bytes(self.process.0.id())
+    }
+
+    pub fn peak_bytes(&self) -> Result<f64> {
+        system::peak_bytes(self.process.0.id())
+    }
+
+    /// Returns what the peak starts from.
+    pub fn reset_peak_bytes(&self) -> Result<f64> {
+        system::reset_peak(self.process.0.id()).and_then(|()| self.peak_bytes())
     }
 }
 

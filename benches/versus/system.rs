@@ -71,8 +71,21 @@ pub fn cpu_time(pid: u32) -> Result<Duration> {
 
 /// From smaps_rollup, which is exact where the counters in `status` lag.
 pub fn resident_bytes(pid: u32) -> Result<f64> {
-    let rollup = read_to_string(format!("/proc/{pid}/smaps_rollup"))?;
-    let size = field(&rollup, "Rss").context("smaps_rollup has no Rss")?;
+    size_in(pid, "smaps_rollup", "Rss")
+}
+
+/// The most resident memory since [`reset_peak`].
+pub fn peak_bytes(pid: u32) -> Result<f64> {
+    size_in(pid, "status", "VmHWM")
+}
+
+pub fn reset_peak(pid: u32) -> Result<()> {
+    Ok(std::fs::write(format!("/proc/{pid}/clear_refs"), "5")?)
+}
+
+fn size_in(pid: u32, file: &str, name: &str) -> Result<f64> {
+    let text = read_to_string(format!("/proc/{pid}/{file}"))?;
+    let size = field(&text, name).with_context(|| format!("{file} has no {name}"))?;
     Ok(size.trim_end_matches(" kB").parse::<f64>()? * 1024.0)
 }
 

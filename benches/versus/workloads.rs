@@ -1,6 +1,9 @@
 //! The rows of the speed suite. To add one, add an entry to `WORKLOADS`.
 
+use std::sync::LazyLock;
+
 use fastrand::Rng;
+use sha1::{Digest, Sha1};
 
 use crate::data::{BOARD, Board, Data, EPOCH, MILLION, Names, Scores, SmallKey, TOP_SCORE};
 use crate::wire::{Batch, command};
@@ -93,7 +96,8 @@ pub const PROFILES: Data = Data::Small(MILLION, SmallKey::Profile);
 
 pub const SCORE: Workload = read("score", PLAYERS, score);
 pub const RANK: Workload = read("rank", PLAYERS, rank);
-pub const TOP_TEN: Workload = read("top ten", PLAYERS, |_| vec![command!("ZREVRANGE", "board", 0, 9, "WITHSCORES")]);
+pub const TOP_TEN: Workload =
+    read("top ten", PLAYERS, |_| vec![command!("ZREVRANGE", "board", 0, 9, "WITHSCORES")]);
 pub const PAGE: Workload = read("page of 100", PLAYERS, page).paced(5_120, 4);
 pub const INCREMENT: Workload = write("increment", PLAYERS, increment);
 pub const TIED_INCREMENT: Workload = write("increment, tied scores", TIED, |step| {
@@ -149,6 +153,29 @@ pub const WORKLOADS: &[Workload] = &[
     })
     .once(),
 ];
+
+pub const SCRIPTS: &[Workload] = &[
+    write("scripted limiter", Data::Script(LIMITER), |step| {
+        let key = format!("limit:{}:{}", step.connection, step.rng.u8(..128));
+        vec![command!("EVALSHA", LIMITER_DIGEST.as_str(), 1, key, EPOCH + step.number as u64)]
+    })
+    .paced(20_480, 8),
+    read("a script reads 40,000 JSON members", JOBS, |_| {
+        vec![command!("EVAL", "return #redis.call('ZRANGE', KEYS[1], 0, -1)", 1, "board")]
+    })
+    .once(),
+];
+
+const JOBS: Data = Data::Board(Board { size: 40_000, names: Names::Json, ..BOARD });
+
+const LIMITER: &str = "
+    redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, ARGV[1] - 32768)
+    if redis.call('ZCARD', KEYS[1]) >= 100 then return 0 end
+    redis.call('ZADD', KEYS[1], ARGV[1], 'request:' .. ARGV[1])
+    redis.call('EXPIRE', KEYS[1], 3600)
+    return 1";
+static LIMITER_DIGEST: LazyLock<String> =
+    LazyLock::new(|| const_hex::encode(Sha1::digest(LIMITER)));
 
 /// Keys whose contents are compared after a workload, since a write's reply says little.
 pub const WRITTEN_KEYS: [&str; 4] = ["board", "result", "following:0", "limit:0:0"];

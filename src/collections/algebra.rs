@@ -48,11 +48,11 @@ fn nan_as_zero(score: f64) -> f64 {
 }
 
 impl Aggregate {
-    fn weigh(self, score: f64, weight: f64) -> f64 {
+    pub(super) fn weigh(self, score: f64, weight: f64) -> f64 {
         if self == Self::Count { weight } else { score * weight }
     }
 
-    fn combine(self, total: f64, score: f64) -> f64 {
+    pub(super) fn combine(self, total: f64, score: f64) -> f64 {
         match self {
             Self::Sum | Self::Count => nan_as_zero(total + score),
             Self::Min => total.min(score),
@@ -83,6 +83,13 @@ impl<'a> Input<'a> {
     }
 }
 
+/// Redis adds scores from the smallest input up, and with doubles the order shows.
+pub fn put_in_order(operation: Operation, inputs: &mut [Input]) {
+    if operation != Operation::Difference {
+        inputs.sort_by_key(|input| input.set.len());
+    }
+}
+
 /// The members of the result with their scores, in no particular order. It may stop early once it
 /// has `enough`. There is at least one input.
 pub fn combine<'a>(
@@ -91,20 +98,18 @@ pub fn combine<'a>(
     aggregate: Aggregate,
     enough: usize,
 ) -> Vec<Scored<'a>> {
-    // Redis adds scores from the smallest input up, and with doubles the order shows.
-    if operation != Operation::Difference {
-        inputs.sort_by_key(|input| input.set.len());
-    }
+    put_in_order(operation, &mut inputs);
+    let inputs = &inputs[..];
     match operation {
-        Operation::Union => union(&inputs, aggregate),
+        Operation::Union => union(inputs, aggregate),
         Operation::Intersection => {
             let sieve =
                 inputs.get(1).and_then(|it| it.set.sieve_for(inputs[0].set.len().min(enough)));
-            filter_first(&inputs, aggregate, sieve.as_ref(), enough, |total, found, weight| {
+            filter_first(inputs, aggregate, sieve.as_ref(), enough, |total, found, weight| {
                 found.map(|score| aggregate.combine(total, aggregate.weigh(score, weight)))
             })
         }
-        Operation::Difference => difference(&inputs),
+        Operation::Difference => difference(inputs),
     }
 }
 

@@ -11,6 +11,7 @@ pub mod exact_algebra;
 mod field_map;
 mod hex_id;
 pub mod hyper_log_log;
+pub mod leaders;
 mod list;
 mod member;
 mod memory;

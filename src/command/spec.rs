@@ -57,6 +57,8 @@ bitflags::bitflags! {
         const ROAMS = 1 << 29;
         /// Changes all the keys that its first argument matches, so it is for administrators.
         const GOVERNS = 1 << 30;
+        /// Reads past expired members, so it need not wait for their removal.
+        const GLANCES = 1 << 31;
     }
 }
 

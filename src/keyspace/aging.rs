@@ -25,13 +25,15 @@ fn recount_due(value: &mut Value, board: Board, now: Millis, effort: &mut usize)
     recounted
 }
 
-/// Who has come across a window.
-#[derive(Clone, Copy)]
+/// Who has come across a key that has work due.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Visitor {
     Sweep,
     /// It helps only once the sweep should have been done, and only once at a given time, so that a
     /// transaction or a script sees the window stand still.
     Reader,
+    /// A reader that can do with expired members still there.
+    Glancer,
 }
 
 /// Does a slice of the work that is due on the window at `spot`.
@@ -47,7 +49,9 @@ pub(super) fn age(
     let Some((board, window)) = keyspace.boards().window_of(key) else { return };
     let is_due = match by {
         Visitor::Sweep => ledger.earliest() < now,
-        Visitor::Reader => ledger.earliest() <= now - window.slack() && ledger.aged_at != now,
+        Visitor::Reader | Visitor::Glancer => {
+            ledger.earliest() <= now - window.slack() && ledger.aged_at != now
+        }
     };
     if !is_due || *effort == 0 {
         return;

@@ -1,10 +1,16 @@
 //! One numbered database: its records, which of them are packed, and the totals of their deadlines.
 
+use std::collections::HashSet;
+use std::mem;
+
 use super::record::{Whole, packed_type};
 use super::records::{Records, Spot};
 use super::warm::Warm;
-use super::{LastUse, Millis, Record, Value};
-use crate::collections::{Place, SmallBytes};
+use super::{Collection, LastUse, Millis, Record, Timed, Value};
+use crate::collections::{Place, SmallBytes, SortedSet};
+
+/// About half a millisecond of tidying, in members.
+const TIDY_EFFORT: usize = 10_000;
 
 #[derive(Clone, Default)]
 pub struct Database {
@@ -16,6 +22,10 @@ pub struct Database {
     /// Where the sweep has come to.
     next_page: usize,
     pub(super) has_had_timed: bool,
+    /// Whether a sorted set has had so many deadlines that they may pass faster than they are met.
+    pub may_have_backlog: bool,
+    /// Keys whose sorted sets may hold the memory of members that were cut out.
+    untidy: HashSet<Box<[u8]>>,
 }
 
 /// What an edit has done to a value.
@@ -79,11 +89,51 @@ impl Database {
         match unpacked {
             _ if edited.is_emptied => drop(self.remove(place)),
             Some(value) => self.put_back(place, key, edited.has_changed.then_some(value)),
-            None if is_timed => self.records.heed_deadline(place),
+            None if is_timed => self.heed_timers(place),
             None if is_small => self.warm.admit(&mut self.records, place),
             None => {}
         }
         Ok(edited)
+    }
+
+    fn heed_timers(&mut self, place: Place) {
+        self.records.heed_deadline(place);
+        self.may_have_backlog |= self.records.at(place).timed().is_some_and(Timed::may_get_backlog);
+    }
+
+    fn note_arrival(&mut self, key: &[u8], value: &Value) {
+        if let Some(timed) = value.as_timed() {
+            self.has_had_timed = true;
+            self.may_have_backlog |= timed.may_get_backlog();
+        }
+        if SortedSet::of(value).is_ok_and(|set| !set.is_tidy()) {
+            self.note_untidy(key);
+        }
+    }
+
+    #[cold]
+    pub(super) fn note_untidy(&mut self, key: &[u8]) {
+        if !self.untidy.contains(key) {
+            self.untidy.insert(key.into());
+        }
+    }
+
+    /// Does a slice of the tidying, unless clones are in the way. Returns whether it did.
+    pub(super) fn tidy(&mut self) -> bool {
+        let (mut untidy, mut has_tidied) = (mem::take(&mut self.untidy), false);
+        untidy.retain(|key| {
+            let Some((spot, record)) = self.spot(key) else { return false };
+            let set = record.whole_value().and_then(|value| SortedSet::of(value).ok());
+            let is_untidy = set.is_some_and(|set| !set.is_tidy());
+            if is_untidy && !has_tidied {
+                _ = self.edit(spot, key, |value| {
+                    value.edit_sorted(|set, _| has_tidied = set.tidy(TIDY_EFFORT)).map(|()| false)
+                });
+            }
+            is_untidy
+        });
+        self.untidy = untidy;
+        has_tidied
     }
 
     #[inline(never)]
@@ -102,7 +152,7 @@ impl Database {
         deadline: Option<Millis>,
         last_use: LastUse,
     ) {
-        self.has_had_timed |= value.as_timed().is_some();
+        self.note_arrival(key, &value);
         let deadline = self.schedule(deadline);
         self.records.insert(key, value, deadline, last_use);
     }
@@ -115,7 +165,7 @@ impl Database {
         value: Value,
         deadline: Option<Millis>,
     ) -> Option<Value> {
-        self.has_had_timed |= value.as_timed().is_some();
+        self.note_arrival(key, &value);
         self.unschedule(place);
         let deadline = self.schedule(deadline);
         self.records.replace(place, key, value, deadline)

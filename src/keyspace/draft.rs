@@ -2,18 +2,20 @@
 
 use std::ops::{Deref, Range};
 
-use super::{Board, Expiry, Keyspace, Ledger, Millis, Reason, Tally, Timers, Value, WrongType};
-use crate::collections::{Direction, Probe, Score, ScoreBuffer, SortedSet, Ties};
+use super::{
+    Board, Expiry, Keyspace, Ledger, Loss, Millis, Reason, Tally, Timed, Timers, Value, WrongType,
+};
+use crate::collections::{Probe, Score, ScoreBuffer, SortedSet, Ties};
 
 /// A sorted set that a command is changing.
 pub struct Draft<'a> {
     members: &'a mut SortedSet,
     timers: &'a mut Option<Timers>,
     pub ties: Ties,
-    /// The members that were removed by their ranks, if the journal needs their names.
-    named: Option<Vec<Vec<u8>>>,
-    /// What is left of a set after most of it was removed.
-    husk: Option<SortedSet>,
+    /// What was removed by rank, if the journal must be told.
+    losses: Option<Vec<Loss>>,
+    /// The set as it was, if it was quicker to build what stays of it anew.
+    husk: Option<Value>,
 }
 
 impl Deref for Draft<'_> {
@@ -32,7 +34,7 @@ impl<'a> Draft<'a> {
         timers: &'a mut Option<Timers>,
         board: Option<Board>,
     ) -> Self {
-        Self { members, timers, ties: Board::ties(board), named: None, husk: None }
+        Self { members, timers, ties: Board::ties(board), losses: None, husk: None }
     }
 
     /// Shows `decide` the member's score, if it has one, and stores the score that it returns, which
@@ -55,14 +57,16 @@ impl<'a> Draft<'a> {
 
     #[inline]
     pub fn remove_range(&mut self, ranks: Range<usize>) {
-        let removed = || self.members.range(ranks.clone(), Direction::Ascending);
-        if let Some(named) = &mut self.named {
-            named.extend(removed().map(|entry| entry.member.to_vec()));
+        if ranks.is_empty() {
+            return;
         }
-        if let Some(timers) = self.timers {
-            removed().for_each(|entry| timers.forget(&entry.member.into()));
+        if let Some(losses) = &mut self.losses {
+            losses.push(Loss::of_ranks(self.members, ranks.clone()));
         }
-        self.husk = self.members.remove_range(ranks).or(self.husk.take());
+        let former_timers = self.timers.as_mut().map(|it| it.forget_range(self.members, &ranks));
+        if let Some(husk) = self.members.cut_out(ranks) {
+            self.husk = Some(Timed::value(husk, former_timers.flatten().unwrap_or_default()));
+        }
     }
 
     pub fn deadline(&self, member: &Probe) -> Option<Millis> {
@@ -130,29 +134,33 @@ impl Keyspace {
     ) -> Result<(), E> {
         // A replay is told what the cap dropped.
         let capped = board.filter(|_| self.expiry == Expiry::Removes);
-        // Redis would find other members at a board's ranks.
         let is_heard = || self.feed.interest.removals || !self.feed.interest.events.is_empty();
-        let named = (board.is_some() && is_heard()).then(Vec::new);
+        let losses = (board.is_some() && is_heard()).then(Vec::new);
         let (mut by_rank, mut by_cap, mut husk, mut dropped) = (None, None, None, 0);
+        let mut is_tidy = true;
         self.update_value::<SortedSet, E>(key, |value: &mut Value| {
             value.edit_sorted(|members, timers| {
-                let mut draft = Draft { named, ..Draft::new(members, timers, board) };
+                let mut draft = Draft { losses, ..Draft::new(members, timers, board) };
                 let changed = edit(&mut draft)?;
-                by_rank = draft.named.as_mut().map(std::mem::take);
+                by_rank = draft.losses.as_mut().map(std::mem::take);
                 dropped = capped.map_or(0, |board| draft.trim(board));
-                (by_cap, husk) = (draft.named, draft.husk);
+                is_tidy = draft.is_tidy();
+                (by_cap, husk) = (draft.losses, draft.husk);
                 Ok(changed || dropped > 0)
             })?
         })?;
         self.counters.capped_members += dropped as u64;
         if let (Some(by_rank), Some(by_cap)) = (by_rank, by_cap) {
-            for (reason, members) in [(Reason::Rank, by_rank), (Reason::Cap, by_cap)] {
-                if !members.is_empty() {
-                    self.feed.note_removal(self.selected, key, members, reason);
-                }
+            for (reason, losses) in [(Reason::Rank, by_rank), (Reason::Cap, by_cap)] {
+                losses
+                    .into_iter()
+                    .for_each(|it| self.feed.note_loss(self.selected, key, it, reason));
             }
         }
-        husk.into_iter().for_each(|husk| self.free(husk.into()));
+        husk.into_iter().for_each(|husk| self.free(husk));
+        if !is_tidy {
+            self.database_mut().note_untidy(key);
+        }
         Ok(())
     }
 }

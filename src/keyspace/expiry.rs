@@ -5,7 +5,7 @@ use std::mem;
 
 use super::aging::{Visitor, age};
 use super::records::Spot;
-use super::{Event, Keyspace, Millis, Reason, Record};
+use super::{Database, Event, Keyspace, Loss, Millis, Reason, Record};
 
 /// About half a millisecond of looking for expired keys, in records examined.
 const SWEEP_EFFORT: usize = 40_000;
@@ -77,7 +77,15 @@ impl Keyspace {
 
     #[cold]
     fn catch_up(&mut self, mut spot: Spot, key: &[u8], visitor: Option<Visitor>) -> Option<Spot> {
-        if self.database().records().at_spot(spot).next_deadline() < self.now {
+        let record = self.database().records().at_spot(spot);
+        let is_spared = visitor == Some(Visitor::Glancer)
+            && !record.has_expired(self.now)
+            && (self.expiry == Expiry::Hides
+                || record.timed().is_some_and(|it| it.has_backlog(self.now)));
+        if is_spared {
+            return Some(spot);
+        }
+        if record.next_deadline() < self.now {
             spot = match self.expiry {
                 Expiry::Hides => self.hide(spot, key),
                 _ => self.expire(spot, key, &mut { usize::MAX }),
@@ -135,16 +143,24 @@ impl Keyspace {
             self.counters.expired_members += members.len() as u64;
         }
         if is_whole || !members.is_empty() {
-            self.feed.note_removal(self.selected, key, members, Reason::Expiry);
+            let loss = if is_whole { Loss::Key } else { Loss::of_members(members) };
+            self.feed.note_loss(self.selected, key, loss, Reason::Expiry);
         }
         // The edit may have moved the record.
         self.database_mut().spot(key).map(|(spot, _)| spot)
     }
 
-    /// Frees a slice of what has expired. Returns whether more may be due.
+    pub(super) fn expire_slice(&mut self, key: &[u8]) {
+        if let Some((spot, _)) = self.database_mut().spot(key) {
+            self.expire(spot, key, &mut { SWEEP_MEMBERS });
+        }
+    }
+
+    /// Frees a slice of what has expired or was cut out. Returns whether more may be due.
     pub fn sweep(&mut self) -> bool {
+        let has_tidied = self.databases[..self.in_use].iter_mut().any(Database::tidy);
         if self.expiry != Expiry::Removes {
-            return false;
+            return has_tidied;
         }
         let (mut effort, mut members_left) = (SWEEP_EFFORT, SWEEP_MEMBERS);
         for database in 0..self.in_use {
@@ -156,6 +172,6 @@ impl Keyspace {
                 });
             }
         }
-        effort == 0 || members_left == 0
+        has_tidied || effort == 0 || members_left == 0
     }
 }

@@ -1,6 +1,6 @@
 //! The one way in which the keyspace tells others what has changed.
 
-use super::{Boards, Classes, Database, Event, Keyspace, Millis, Recounted};
+use super::{Boards, Classes, Database, Event, Keyspace, Loss, Millis, Recounted};
 use crate::collections::SmallBytes;
 
 /// A key, with its database.
@@ -12,11 +12,11 @@ pub enum Change {
         database: usize,
         key: SmallBytes,
     },
-    /// Data has gone although no command named it. With no members, the whole key has.
+    /// Data has gone although no command named it.
     Removed {
         database: usize,
         key: SmallBytes,
-        members: Vec<Vec<u8>>,
+        loss: Loss,
         reason: Reason,
     },
     /// Members of a window have lost the submissions whose deadlines were before `now`.
@@ -169,19 +169,13 @@ impl Feed {
         self.changes.push(Change::Retimed { database, key: SmallBytes::new(key), deadline });
     }
 
-    pub(super) fn note_removal(
-        &mut self,
-        database: usize,
-        key: &[u8],
-        members: Vec<Vec<u8>>,
-        reason: Reason,
-    ) {
+    pub(super) fn note_loss(&mut self, database: usize, key: &[u8], loss: Loss, reason: Reason) {
         if self.interest != Interest::default() {
             self.note_event(
                 database,
                 key,
                 match reason {
-                    Reason::Expiry if members.is_empty() => Event::EXPIRED,
+                    Reason::Expiry if matches!(loss, Loss::Key) => Event::EXPIRED,
                     Reason::Expiry => Event::MEMBERS_EXPIRED,
                     Reason::Rank => Event::NONE,
                     Reason::Cap => Event::CAPPED,
@@ -189,7 +183,7 @@ impl Feed {
                 },
             );
             let key = SmallBytes::new(key);
-            self.changes.push(Change::Removed { database, key, members, reason });
+            self.changes.push(Change::Removed { database, key, loss, reason });
         }
     }
 }

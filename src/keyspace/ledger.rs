@@ -1,5 +1,7 @@
 //! What a window remembers of its submissions, so that it can take them out again.
 
+use itertools::Itertools;
+
 use super::history::History;
 use super::{Board, Millis};
 use crate::collections::{
@@ -48,11 +50,13 @@ impl Ledger {
     }
 
     /// The part of it that is about these members.
-    pub(super) fn narrowed_to(&self, members: &SortedSet) -> Self {
-        let mut narrowed = Self { is_paused: self.is_paused, ..Self::default() };
-        let staying =
-            self.iter().filter(|(member, _)| members.score(&Probe::new(member)).is_some());
-        staying.for_each(|(member, history)| narrowed.put(&member, history));
+    pub(super) fn narrowed_to<'m>(&self, members: impl Iterator<Item = Probe<'m>>) -> Self {
+        let mut narrowed =
+            Self { is_paused: self.is_paused, aged_at: self.aged_at, ..Self::default() };
+        for rank in members.filter_map(|member| Some(self.due.rank(&member)?.0)).sorted_unstable() {
+            let member = self.due.at(rank).member.to_vec();
+            narrowed.put(&member, self.history(&member).0);
+        }
         narrowed
     }
 

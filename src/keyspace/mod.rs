@@ -2,6 +2,7 @@
 //! think of expiry, of types, of who is told, or of deleting a collection that they emptied.
 
 mod aging;
+mod backlog;
 mod board;
 mod board_error;
 mod boards;
@@ -16,6 +17,7 @@ mod hashes;
 mod history;
 mod last_use;
 mod ledger;
+mod loss;
 mod page;
 mod record;
 mod records;
@@ -35,6 +37,8 @@ use std::collections::HashMap;
 use std::{iter, mem};
 
 pub use aging::Recounted;
+use aging::Visitor;
+pub use backlog::{Glance, work_off_backlog};
 pub use board::{Board, Rule};
 pub use board_error::BoardError;
 pub use boards::{Boards, Source};
@@ -48,6 +52,7 @@ pub use feed::{Change, Feed, FullKey, Interest, Reason};
 pub use hashes::read_hashes;
 pub use last_use::{LastUse, Wear};
 pub use ledger::{Ledger, Tally};
+pub use loss::Loss;
 pub use record::{Record, Whole};
 use records::Spot;
 pub use redefinition::{define_board, drop_board};
@@ -263,13 +268,13 @@ impl Keyspace {
 
     #[inline]
     pub fn record(&mut self, key: &[u8]) -> Option<Record<'_>> {
-        self.find_to_read(key)
+        self.find_to_read(key, Visitor::Reader)
             .and_then(|spot| self.visible(self.database().records().at_spot(spot)))
     }
 
     #[inline(always)]
-    fn find_to_read(&mut self, key: &[u8]) -> Option<Spot> {
-        let Some(spot) = self.find_as(key, Some(aging::Visitor::Reader)) else {
+    fn find_to_read(&mut self, key: &[u8], visitor: Visitor) -> Option<Spot> {
+        let Some(spot) = self.find_as(key, Some(visitor)) else {
             self.counters.misses += 1;
             self.tell(Event(self.feed.event.0 & Classes::MISS, Event::MISS.1), key);
             return None;
@@ -293,7 +298,7 @@ impl Keyspace {
     }
 
     pub fn value(&mut self, key: &[u8]) -> Option<&Value> {
-        self.find_to_read(key).and_then(|spot| self.value_at(spot))
+        self.find_to_read(key, Visitor::Reader).and_then(|spot| self.value_at(spot))
     }
 
     #[inline(always)]
@@ -302,6 +307,15 @@ impl Keyspace {
             return Some(self.unpack(spot));
         }
         self.visible(self.database().records().at_spot(spot))?.whole_value()
+    }
+
+    /// With any expired members that it has.
+    #[inline(always)]
+    fn stored_value_at(&mut self, spot: Spot) -> &Value {
+        if self.database().records().at_spot(spot).whole_value().is_none() {
+            return self.unpack(spot);
+        }
+        self.database().records().at_spot(spot).whole_value().expect("it is not packed")
     }
 
     #[inline(never)]
@@ -330,7 +344,7 @@ impl Keyspace {
     /// The values of several keys at once.
     pub fn values(&mut self, keys: &[&[u8]]) -> Vec<Option<Cow<'_, Value>>> {
         for key in keys {
-            self.find_to_read(key);
+            self.find_to_read(key, Visitor::Reader);
         }
         keys.iter().map(|key| self.value_again(key)).collect()
     }
@@ -421,7 +435,10 @@ impl Keyspace {
         let former = is_period.then(|| self.settle(self.selected, key)).flatten();
         let ledger = former.and_then(|record| record.whole_value()?.ledger());
         if let (Some(ledger), Value::SortedSet(members)) = (ledger, &mut value) {
-            let timers = Timers { ledger: ledger.narrowed_to(members), ..Timers::default() };
+            let timers = Timers {
+                ledger: ledger.narrowed_to(members.iter().map(|it| it.member.into())),
+                ..Timers::default()
+            };
             value = Timed::value(mem::take(members), timers);
         }
         let deadline = former.and_then(Record::deadline);
@@ -454,7 +471,7 @@ impl Keyspace {
         let Some(place) = self.databases[*database].records().find(key) else { return };
         self.within(*database, |keyspace| keyspace.discard(place));
         (self.changes, self.counters.evicted) = (self.changes + 1, self.counters.evicted + 1);
-        self.feed.note_removal(*database, key, Vec::new(), Reason::Eviction);
+        self.feed.note_loss(*database, key, Loss::Key, Reason::Eviction);
     }
 
     fn discard(&mut self, place: Place) {

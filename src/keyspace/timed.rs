@@ -1,7 +1,13 @@
 //! A sorted set that changes with time: some members have deadlines, or it is a window.
 
+use std::mem;
+use std::ops::Range;
+
 use super::{Ledger, Millis, Value};
-use crate::collections::{Entry, Probe, SortedSet};
+use crate::collections::{Direction, Entry, Errand, Probe, Scouts, SortedSet, Ties};
+
+/// More expired members than this take milliseconds to remove.
+const BACKLOG: usize = 2_000;
 
 /// Each is for some of a set's members.
 #[derive(Clone, Default)]
@@ -19,6 +25,29 @@ impl Timers {
     pub(super) fn forget(&mut self, member: &Probe) {
         self.deadlines.remove(member);
         self.ledger.forget(member);
+    }
+
+    /// Forgets those with these ranks. If it is quicker to copy the others, it returns its old self.
+    pub(super) fn forget_range(
+        &mut self,
+        members: &SortedSet,
+        ranks: &Range<usize>,
+    ) -> Option<Self> {
+        let probes = |ranks| members.range(ranks, Direction::Ascending).map(|it| it.member.into());
+        if ranks.len() <= 3 * (members.len() - ranks.len()) {
+            probes(ranks.clone()).for_each(|member| self.forget(&member));
+            return None;
+        }
+        let kept = || probes(0..ranks.start).chain(probes(ranks.end..members.len()));
+        let mut narrowed = Self { ledger: self.ledger.narrowed_to(kept()), ..Self::default() };
+        for member in kept() {
+            narrowed.deadlines.update(&member, Ties::NewestLast, |_| self.deadlines.score(&member));
+        }
+        Some(mem::replace(self, narrowed))
+    }
+
+    pub(super) fn count_expired(&self, now: Millis) -> usize {
+        self.deadlines.count_below_score((now as f64).into(), false)
     }
 }
 
@@ -79,6 +108,15 @@ impl Timed {
     }
 
     #[inline]
+    pub(super) fn may_get_backlog(&self) -> bool {
+        self.timers.deadlines.len() > BACKLOG
+    }
+
+    pub(super) fn has_backlog(&self, now: Millis) -> bool {
+        self.earliest < now && self.timers.count_expired(now) > BACKLOG
+    }
+
+    #[inline]
     pub(super) fn earliest(&self) -> Millis {
         self.earliest
     }
@@ -98,13 +136,17 @@ impl Value {
     /// Removes up to `most` members whose deadlines are before `now`, and returns them.
     pub(super) fn take_expired(&mut self, now: Millis, most: usize) -> Vec<Vec<u8>> {
         let taken = self.edit_sorted(|members, timers| {
+            let due = timers.as_ref().map_or(0, |timers| timers.count_expired(now).min(most));
             let Some(Timers { deadlines, ledger }) = timers else { return Vec::new() };
-            let due = deadlines.count_below_score((now as f64).into(), false).min(most);
             let names: Vec<_> = deadlines.iter().take(due).map(|it| it.member.to_vec()).collect();
             deadlines.remove_range(0..due);
-            for probe in names.iter().map(|name| Probe::new(name)) {
-                members.remove(&probe);
-                ledger.forget(&probe);
+            for group in names.chunks(Scouts::GROUP) {
+                let probes = || group.iter().map(|name| Probe::new(name));
+                members.look_ahead(probes().map(|probe| Errand::Remove(probe.hash())));
+                for probe in probes() {
+                    members.remove(&probe);
+                    ledger.forget(&probe);
+                }
             }
             names
         });

@@ -233,3 +233,12 @@ fn a_script_that_allocates_much_pauses_after_few_instructions() {
     let mut run = start(&mut Scripts::default(), "for i = 1, 20 do ('x'):rep(1e6 + i) end");
     assert_eq!(run.resume(Resume::Continue), Step::Tick);
 }
+
+#[test]
+fn numbers_are_read_and_written_as_in_c() {
+    let written = "return table.concat({0, -7, 1e14 - 1, 1e14, -1 / (1 / 0), 2^63, 0.5}, ' ')";
+    assert!(eval(written).ends_with(" 0 -7 99999999999999 1e+14 -0 9.2233720368548e+18 0.5"));
+    let read = "return table.concat({'007' + 0, '0x10' + 0, ' 5 ' + 0, '1e2' + 0, '-3' + 0}, ' ')";
+    assert!(eval(read).ends_with(" 7 16 5 100 -3"));
+    assert_eq!(eval("return tonumber('12a') == nil"), ":1");
+}

@@ -7,6 +7,7 @@ mod examples;
 mod expiry;
 mod geo;
 mod hashes;
+mod large;
 mod limits;
 mod manual;
 mod monitoring;

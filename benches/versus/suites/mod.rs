@@ -14,6 +14,7 @@ mod periods;
 mod queues;
 mod replica;
 mod speed;
+mod stalls;
 
 use anyhow::Result;
 
@@ -23,9 +24,10 @@ use crate::server::Lineup;
 
 type Suite = fn(&Lineup, &Options) -> Result<Vec<Table>>;
 
-pub const SUITES: [(&str, Suite); 14] = [
+pub const SUITES: [(&str, Suite); 16] = [
     ("speed", speed::in_memory),
     ("durable", speed::durable),
+    ("scripts", speed::of_scripts),
     ("tls", speed::over_tls),
     ("replica", replica::run),
     ("memory", memory::run),
@@ -34,6 +36,7 @@ pub const SUITES: [(&str, Suite); 14] = [
     ("files", files::run),
     ("connections", connections::run),
     ("pauses", pauses::run),
+    ("stalls", stalls::run),
     ("features", features::run),
     ("boards", boards::run),
     ("periods", periods::run),

@@ -8,7 +8,9 @@ use crate::drive::compare;
 use crate::options::Options;
 use crate::report::{Kind, Table};
 use crate::server::{Lineup, Setup};
-use crate::workloads::{INCREMENT, PAGE, RANK, SCORE, TOP_TEN, UNPIPELINED, WORKLOADS, Workload};
+use crate::workloads::{
+    INCREMENT, PAGE, RANK, SCORE, SCRIPTS, TOP_TEN, UNPIPELINED, WORKLOADS, Workload,
+};
 
 pub fn in_memory(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
     let about = "The server's CPU time per command. A board has 1M members.";
@@ -22,6 +24,12 @@ pub fn durable(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
     fill(table, lineup, options, Setup { logged: true, ..Setup::PINNED }, WORKLOADS)
 }
 
+pub fn of_scripts(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
+    let about = "The server's CPU time per command, for scripts.";
+    let table = Table::new("Scripts", Kind::Cost, lineup.names(), about);
+    fill(table, lineup, options, Setup::PINNED, SCRIPTS)
+}
+
 pub fn over_tls(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
     let about = "The server's CPU time per command, over TLS 1.3.";
     let table = Table::new("TLS", Kind::Cost, lineup.names(), about);
@@ -29,7 +37,13 @@ pub fn over_tls(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {
     fill(table, lineup, options, Setup { tls: true, ..Setup::PINNED }, &rows)
 }
 
-fn fill(mut table: Table, lineup: &Lineup, options: &Options, setup: Setup, rows: &[Workload]) -> Result<Vec<Table>> {
+fn fill(
+    mut table: Table,
+    lineup: &Lineup,
+    options: &Options,
+    setup: Setup,
+    rows: &[Workload],
+) -> Result<Vec<Table>> {
     let is_wanted = |row: &&Workload| (row.writes || !setup.logged) && options.wants_row(row.name);
     for (data, workloads) in &rows.iter().filter(is_wanted).chunk_by(|row| row.data) {
         let mut servers = lineup.start(setup)?;

@@ -29,7 +29,8 @@ impl SkipList {
         }
         assert_eq!(lower.len(), 1, "the top lane has one block");
         let entries = self.check_express(self.express.len() - 1, self.top(), ties);
-        assert_eq!((entries.len(), self.index.0.len()), (self.len(), self.len()));
+        let buried: usize = self.bottom.buried().iter().map(|(_, block)| block.len()).sum();
+        assert_eq!((entries.len(), self.index.0.len()), (self.len(), self.len() + buried));
     }
 
     fn check_express(&self, level: usize, block: BlockId, ties: Ties) -> Vec<Entry<'_>> {

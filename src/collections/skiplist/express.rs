@@ -104,8 +104,9 @@ impl Express {
     /// Starts loading what a rank under `slot` is summed from, and what a write there changes.
     #[inline]
     pub fn prefetch_counts(&self, slot: usize) {
-        prefetch_all(&self.counts[..=slot]);
-        prefetch(&self.steps[slot]);
+        // A buried block's slot is gone.
+        prefetch_all(self.counts.get(..=slot).unwrap_or_default());
+        prefetch(self.steps.as_ptr().wrapping_add(slot));
     }
 
     #[inline]

@@ -41,6 +41,8 @@ pub struct Lane<B> {
     nodes: Vec<Node<B>>,
     /// The ids whose nodes hold only a default block.
     vacant: Vec<BlockId>,
+    /// Unlinked blocks whose ids are not vacant yet, although their nodes look it.
+    buried: Vec<(BlockId, B)>,
     first: BlockId,
     last: BlockId,
 }
@@ -48,11 +50,11 @@ pub struct Lane<B> {
 impl<B: Default> Lane<B> {
     pub fn new(block: B) -> Self {
         let nodes = vec![Node { block, above: Above::default(), previous: NONE, next: NONE }];
-        Self { nodes, vacant: Vec::new(), first: 0, last: 0 }
+        Self { nodes, vacant: Vec::new(), buried: Vec::new(), first: 0, last: 0 }
     }
 
     pub fn len(&self) -> usize {
-        self.nodes.len() - self.vacant.len()
+        self.nodes.len() - self.vacant.len() - self.buried.len()
     }
 
     /// Without what the blocks point to.
@@ -86,8 +88,27 @@ impl<B: Default> Lane<B> {
     }
 
     pub fn remove(&mut self, id: BlockId) -> Node<B> {
-        let node = Node { block: mem::take(&mut self[id].block), ..self[id] };
         self.vacant.push(id);
+        self.unlink(id)
+    }
+
+    pub fn bury(&mut self, id: BlockId) {
+        let Node { block, .. } = self.unlink(id);
+        self.buried.push((id, block));
+    }
+
+    #[inline]
+    pub fn buried(&self) -> &[(BlockId, B)] {
+        &self.buried
+    }
+
+    /// Takes a buried block, and lets its id be used again.
+    pub fn exhume(&mut self) -> Option<(BlockId, B)> {
+        self.buried.pop().inspect(|&(id, _)| self.vacant.push(id))
+    }
+
+    fn unlink(&mut self, id: BlockId) -> Node<B> {
+        let node = Node { block: mem::take(&mut self[id].block), ..self[id] };
         self.join(node.previous, node.next);
         node
     }
@@ -130,7 +151,12 @@ impl<B: Clone> Lane<B> {
             ahead.next().inspect(|node| prefetch(&node.block));
             node.clone()
         });
-        Self { nodes: nodes.collect(), vacant: self.vacant.clone(), ..*self }
+        Self {
+            nodes: nodes.collect(),
+            vacant: self.vacant.clone(),
+            buried: self.buried.clone(),
+            ..*self
+        }
     }
 }
 

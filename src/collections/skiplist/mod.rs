@@ -8,6 +8,7 @@
 //! order of equal scores is decided by [`Ties`] on insertion, and nothing else depends on it.
 
 mod bulk;
+mod burial;
 #[cfg(test)]
 mod check;
 mod express;

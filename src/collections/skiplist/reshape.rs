@@ -34,6 +34,8 @@ impl SkipList {
     #[cold]
     pub(super) fn split_to_insert(&mut self, position: Position, entry: Entry, tag: u8) -> BlockId {
         let Position { block: origin, row } = position;
+        // So that buried blocks can't pile up where nobody tidies, as while a log is loaded.
+        self.tidy(2);
         let full = self.edit(origin, mem::take);
         let (entries, tags) = full.unpack_with(row, entry, tag);
         // Timestamps only ever arrive at the end, and would leave every block half empty.
@@ -150,7 +152,7 @@ impl SkipList {
     }
 
     /// Removes the slot of a block that is gone. Its members, if any, went to the block on its left.
-    fn demote(&mut self, level: usize, above: Above) {
+    pub(super) fn demote(&mut self, level: usize, above: Above) {
         let lane = &mut self.express[level];
         let express = &mut lane[above.block].block;
         let at = above.slot as usize;

@@ -1,18 +1,22 @@
 //! Building a sorted set from a stream of entries that nobody has checked.
 //!
 //! Entries are packed into blocks as they come. If they came in ascending or descending order,
-//! those blocks are the set's own, so it takes no other memory. Any other order costs a sort.
+//! those blocks are the set's own. Any other order costs a merge sort, in next to no other memory.
 
-use std::cmp::Ordering;
 use std::mem;
 use std::ops::Range;
 
+use itertools::Itertools;
 use triomphe::Arc;
 
+use super::merge::{merge, order};
 use super::{Form, SortedSet};
 use crate::collections::block::{BULK_LEN, Block, MAX_LEN, MAX_MEMBER_BYTES};
 use crate::collections::skiplist::SkipList;
 use crate::collections::{Entry, Member, Score, Ties};
+
+/// The blocks that are sorted at once.
+const RUN_BLOCKS: usize = if cfg!(test) { 3 } else { 512 };
 
 /// A member came twice.
 #[derive(Debug)]
@@ -31,14 +35,6 @@ pub struct Builder {
 enum Waiting {
     Integer(i64),
     Text(Range<usize>),
-}
-
-/// Unless ties go by member, they stay in the order in which they come.
-fn order(ties: Ties, a: &Entry, b: &Entry) -> Ordering {
-    match ties {
-        Ties::ByMember => a.order(b),
-        Ties::NewestLast | Ties::NewestFirst => a.score.cmp(&b.score),
-    }
 }
 
 impl Builder {
@@ -81,8 +77,7 @@ impl Builder {
 
     /// Packs what is waiting, and returns all blocks with their entries in order.
     fn ordered_blocks(&mut self) -> Vec<Block> {
-        self.pack();
-        let (mut blocks, ties) = (mem::take(&mut self.blocks), self.ties);
+        let (mut blocks, ties) = (self.take_blocks(), self.ties);
         let seam = |left: &Block, right: &Block| {
             order(ties, &left.view().entry(left.len() - 1), &right.view().entry(0))
         };
@@ -93,9 +88,20 @@ impl Builder {
             blocks.reverse();
             return blocks;
         }
-        let mut entries = entries_of(&blocks);
-        entries.sort_by(|a, b| order(ties, a, b));
+        let chunks = blocks.into_iter().chunks(RUN_BLOCKS);
+        let runs = chunks.into_iter().map(|chunk| self.sorted(&chunk.collect_vec())).collect();
+        merge(runs, ties, |entry| self.push(entry));
+        self.take_blocks()
+    }
+
+    fn sorted(&mut self, blocks: &[Block]) -> Vec<Block> {
+        let mut entries = entries_of(blocks);
+        entries.sort_by(|a, b| order(self.ties, a, b));
         entries.into_iter().for_each(|entry| self.push(entry));
+        self.take_blocks()
+    }
+
+    fn take_blocks(&mut self) -> Vec<Block> {
         self.pack();
         mem::take(&mut self.blocks)
     }

@@ -3,6 +3,8 @@
 mod builder;
 mod conversion;
 mod entries;
+mod merge;
+mod removal;
 mod runs;
 #[cfg(test)]
 mod tests;
@@ -284,25 +286,6 @@ impl SortedSet {
         }
         self.compact_if_small();
         true
-    }
-
-    /// If nearly all go, it is quicker to build a set of the rest. The old one is then returned, so
-    /// that the caller can choose where to free it.
-    pub fn remove_range(&mut self, ranks: Range<usize>) -> Option<Self> {
-        match &mut self.form {
-            _ if ranks.is_empty() => return None,
-            Form::Large(list) if ranks.len() > list.len() / 4 * 3 => {
-                let above = self.range(ranks.end..self.len(), Direction::Ascending);
-                let kept = self.iter().take(ranks.start).chain(above);
-                let kept: Vec<_> = kept.map(|entry| (entry.member.into(), entry.score)).collect();
-                let rest = Self::from_ordered(kept.into_iter());
-                return Some(std::mem::replace(self, rest));
-            }
-            Form::Large(list) => Arc::make_mut(list).remove_range(ranks),
-            Form::Compact(block) => block.remove(ranks),
-        }
-        self.compact_if_small();
-        None
     }
 
     #[inline]

@@ -124,8 +124,12 @@ impl Trial {
     }
 
     fn remove_range(&mut self) {
-        let ranks = self.ranks(300);
-        self.set.remove_range(ranks.clone());
+        let ranks = self.ranks(900);
+        match self.rng.u8(..4) {
+            0 => self.set.remove_range(ranks.clone()),
+            _ => drop(self.set.cut_out(ranks.clone())),
+        }
+        self.set.tidy(self.rng.usize(..2));
         self.model.drain(ranks);
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::exactness::Exactness;
 use super::span::Limit;
 use crate::collections::algebra::{self, Aggregate, Input, Operation};
+use crate::collections::leaders::Search;
 use crate::collections::{Direction, Entry, SortedSet, exact_algebra};
 use crate::command::members::{limit_repeats, write_entries, write_range};
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
@@ -203,13 +204,18 @@ impl<'a> Combine<'a> {
 /// Replies, or else returns the set to store.
 fn combine_doubles(
     operation: Operation,
-    inputs: Vec<Input>,
+    mut inputs: Vec<Input>,
     options: &Options,
     output: Output,
     reply: &mut Reply,
 ) -> Option<SortedSet> {
     let enough = if options.count_limit == 0 { usize::MAX } else { options.count_limit };
-    let mut result = algebra::combine(operation, inputs, options.aggregate, enough);
+    algebra::put_in_order(operation, &mut inputs);
+    let (aggregate, best_first) = (options.aggregate, options.direction());
+    let search = Search { operation, inputs: &inputs, aggregate, best_first };
+    let leaders = options.limit.and_then(|limit| search.run(limit.end()));
+    let mut result =
+        leaders.unwrap_or_else(|| algebra::combine(operation, inputs, aggregate, enough));
     let ranks = options.ranks(result.len());
     algebra::keep_ranks(&mut result, ranks);
     match output {

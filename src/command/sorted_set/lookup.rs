@@ -4,6 +4,7 @@ use crate::collections::{Direction, Probe, SortedSet};
 use crate::command::members::{Sample, write_member, write_score};
 use crate::command::scan::{ScanRequest, write_scan_header};
 use crate::command::{Arg, Args, Context, Error, Result};
+use crate::keyspace::Glance;
 
 pub struct Card<'a> {
     key: Arg<'a>,
@@ -15,7 +16,7 @@ impl<'a> Card<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        context.reply.count(context.keyspace.read::<SortedSet>(self.key)?.len());
+        context.reply.count(Glance::at(context.keyspace, self.key)?.count());
         Ok(())
     }
 }
@@ -32,15 +33,11 @@ impl<'a> Scores<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        let set = context.keyspace.read::<SortedSet>(self.key)?;
+        let set = Glance::at(context.keyspace, self.key)?;
         if self.as_list {
             let probes: Vec<Probe> = self.members.iter().map(|member| Probe::new(member)).collect();
             context.reply.array(probes.len());
-            set.each_score(
-                &probes,
-                |probe| probe,
-                |_, score| context.reply.optional(score, write_score),
-            );
+            set.each_score(&probes, |score| context.reply.optional(score, write_score));
         } else {
             context.reply.optional(set.score(&Probe::new(self.members[0])), write_score);
         }

@@ -40,12 +40,12 @@ family! {
             "key member [member ...]", "Removes members.";
     }
     Card(Card<'a>) {
-        "zcard" 2 [READONLY FAST] Keys::ONE.each(Measures) => Card::parse, "key", "Counts the members.";
+        "zcard" 2 [READONLY FAST GLANCES] Keys::ONE.each(Measures) => Card::parse, "key", "Counts the members.";
     }
     Scores(Scores<'a>) {
-        "zscore" 3 [READONLY FAST] Keys::ONE.to(Visit::Score) => |args| Scores::parse(args, false),
+        "zscore" 3 [READONLY FAST GLANCES] Keys::ONE.to(Visit::Score) => |args| Scores::parse(args, false),
             "key member", "Gives a member's score.";
-        "zmscore" -3 [READONLY FAST] Keys::ONE.to(Visit::Score) => |args| Scores::parse(args, true),
+        "zmscore" -3 [READONLY FAST GLANCES] Keys::ONE.to(Visit::Score) => |args| Scores::parse(args, true),
             "key member [member ...]", "Gives the scores of several members.";
     }
     Rank(Rank<'a>) {

@@ -156,6 +156,11 @@ impl Limit {
         Ok(Self { offset: args.integer()?, count: args.integer()? })
     }
 
+    /// How many come before the end of what it takes. A negative offset or count has no end.
+    pub fn end(self) -> usize {
+        (self.offset as usize).saturating_add(self.count as usize)
+    }
+
     /// Narrows ascending `ranks`, counting the offset in `direction`.
     #[inline]
     pub fn apply(self, ranks: Range<usize>, direction: Direction) -> Range<usize> {

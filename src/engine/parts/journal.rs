@@ -5,13 +5,15 @@
 use std::mem;
 
 use super::Announcement;
+use crate::collections::Score;
 use crate::command::{
     Arg, Effect, Flags, INSTEAD_PREFIX, OWN_PREFIX, Restatement, Write, restate_aging, wrap,
 };
-use crate::keyspace::{Change, Keyspace, Reason, Value};
+use crate::keyspace::{Change, Keyspace, Loss, Reason, Value};
 use crate::rdb;
 use crate::replay::is_own;
 use crate::resp::encode_request;
+use crate::resp::number::DoubleText;
 use crate::storage::Mark;
 
 #[derive(Default)]
@@ -55,14 +57,14 @@ impl Journal {
 
     #[inline]
     pub fn hear(&mut self, Announcement { write, changes, keyspace, .. }: Announcement) {
-        changes.iter().for_each(|change| self.push_work_of_time(change));
+        changes.iter().for_each(|change| self.push_work_of_time(keyspace, change));
         let commands = self.commands;
-        self.push_removals(changes, Reason::Rank);
+        self.push_removals(keyspace, changes, Reason::Rank);
         if let Some(write) = write.filter(|_| self.commands == commands) {
             self.push_write(write, keyspace);
         }
-        self.push_removals(changes, Reason::Cap);
-        self.push_removals(changes, Reason::Eviction);
+        self.push_removals(keyspace, changes, Reason::Cap);
+        self.push_removals(keyspace, changes, Reason::Eviction);
         self.has_write |= self.commands > commands;
     }
 
@@ -114,9 +116,14 @@ impl Journal {
                 let start: [Arg; 2] = [b"ZADD", words[1]];
                 self.push(keyspace.selected, &start.into_iter().chain(pairs).collect::<Vec<_>>());
             }
-            Effect::ValueOf(key) => self.restate(keyspace, key, true),
+            Effect::ValueOf(key) => self.restate(keyspace, keyspace.selected, key, true),
             _ if flags.intersects(Flags::RESTATES_DEADLINE | Flags::RESTATES_VALUE) => {
-                self.restate(keyspace, words[1], flags.contains(Flags::RESTATES_VALUE));
+                self.restate(
+                    keyspace,
+                    keyspace.selected,
+                    words[1],
+                    flags.contains(Flags::RESTATES_VALUE),
+                );
             }
             _ => self.push_command(keyspace.selected, flags.contains(Flags::OWN), words),
         }
@@ -160,7 +167,7 @@ impl Journal {
 
     /// What a replay must not work out by its own clock or calendar.
     #[inline]
-    fn push_work_of_time(&mut self, change: &Change) {
+    fn push_work_of_time(&mut self, keyspace: &Keyspace, change: &Change) {
         match change {
             Change::Aged { database, key, now, members } => {
                 self.push_restatement(*database, &restate_aging(key, *now, members));
@@ -168,27 +175,41 @@ impl Journal {
             Change::Retimed { database, key, deadline } => {
                 self.push(*database, &[b"PEXPIREAT", key, deadline.to_string().as_bytes()]);
             }
-            _ => self.push_removals(std::slice::from_ref(change), Reason::Expiry),
+            _ => self.push_removals(keyspace, std::slice::from_ref(change), Reason::Expiry),
         }
     }
 
     #[inline]
-    fn push_removals(&mut self, changes: &[Change], wanted: Reason) {
+    fn push_removals(&mut self, keyspace: &Keyspace, changes: &[Change], wanted: Reason) {
         for change in changes {
-            if let Change::Removed { database, key, members, reason } = change
+            if let Change::Removed { database, key, loss, reason } = change
                 && *reason == wanted
             {
-                let name: Arg = if members.is_empty() { b"DEL" } else { b"ZREM" };
-                let words = [name, key].into_iter().chain(members.iter().map(Vec::as_slice));
-                self.push(*database, &words.collect::<Vec<_>>());
+                self.push_loss(keyspace, *database, key, loss);
             }
         }
     }
 
+    fn push_loss(&mut self, keyspace: &Keyspace, database: usize, key: Arg, loss: &Loss) {
+        let (names, between) = match loss {
+            Loss::Key => return self.push(database, &[b"DEL", key]),
+            Loss::Most => return self.restate(keyspace, database, key, true),
+            Loss::Members { names, between } => (names, between),
+        };
+        if let Some(ends) = between {
+            let [min, max] = ends.each_ref().map(|end| first_field_text(end.score()));
+            self.push(database, &[b"ZREMRANGEBYSCORE", key, &min, &max]);
+        }
+        if !names.is_empty() {
+            let words = [b"ZREM", key].into_iter().chain(names.iter().map(Vec::as_slice));
+            self.push(database, &words.collect::<Vec<_>>());
+        }
+    }
+
     /// Describes the state that `key` is in, or only its deadline.
-    fn restate(&mut self, keyspace: &Keyspace, key: &[u8], with_value: bool) {
-        let mut push = |words: &[&[u8]]| self.push(keyspace.selected, words);
-        let Some(record) = keyspace.peek(key) else {
+    fn restate(&mut self, keyspace: &Keyspace, database: usize, key: &[u8], with_value: bool) {
+        let mut push = |words: &[&[u8]]| self.push(database, words);
+        let Some(record) = keyspace.databases()[database].records().get(key) else {
             return push(&[b"DEL", key]);
         };
         let mut digits = itoa::Buffer::new();
@@ -203,6 +224,13 @@ impl Journal {
                 push(&[b"RESTORE", key, deadline, &payload, b"REPLACE", b"ABSTTL"]);
             }
         }
+    }
+}
+
+fn first_field_text(score: Score) -> Vec<u8> {
+    match score.long_field() {
+        Some(field) => field.to_string().into(),
+        None => DoubleText::new(score.double).as_bytes().into(),
     }
 }
 
@@ -227,7 +255,7 @@ mod tests {
         let (mut journal, keyspace) = (Journal::default(), &Keyspace::default());
         let key = SmallBytes::new(b"a");
         let changes =
-            &[Change::Removed { database: 0, key, members: vec![], reason: Reason::Expiry }];
+            &[Change::Removed { database: 0, key, loss: Loss::Key, reason: Reason::Expiry }];
         journal.hear(Announcement { author: None, write: None, changes, keyspace });
         assert_eq!(sealed(&mut journal), (vec!["SELECT 0".into(), "DEL a".into()], 0));
 

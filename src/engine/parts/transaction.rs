@@ -1,7 +1,7 @@
 //! The commands between MULTI and EXEC.
 
 use crate::command::{Arg, Flags};
-use crate::resp::encode_request;
+use crate::resp::{decode_request, encode_request};
 
 /// Requests are queued unparsed, since Redis reports bad options only at EXEC.
 #[derive(Default)]
@@ -29,6 +29,11 @@ impl Transaction {
             self.flags -= Flags::READONLY;
         }
         self.has_lasting_command |= !flags.intersects(Flags::USES_DATA);
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = Vec<Arg<'_>>> {
+        let mut requests = &self.requests[..];
+        std::iter::from_fn(move || decode_request(&mut requests))
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,5 +1,6 @@
 //! The one path from a client's request to its command.
 
+use super::announce::announce;
 use super::perform::{claim, perform};
 use super::room::make_room;
 use super::settle::settle;
@@ -11,10 +12,14 @@ use crate::engine::control::Nested;
 use crate::engine::parts::Parts;
 use crate::engine::parts::clients::Mute;
 use crate::engine::registry::{Call, Entry, REGISTRY};
-use crate::engine::{Error, Result};
+use crate::engine::{ClientId, Error, Result};
+use crate::keyspace::work_off_backlog;
 
-/// The request was not run, and is to be sent in again when its client is woken.
-pub struct Postponed;
+/// The request was not run, and is to be sent in again.
+pub enum Postponed {
+    UntilWoken,
+    OneTurn,
+}
 
 #[inline(always)]
 pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<(), Postponed> {
@@ -43,7 +48,7 @@ pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<()
     if let Err(refusal) = admit(parts, flags, Origin::Client, sender.situation) {
         let Some(error) = explain(parts, refusal, call.entry.spec.name) else {
             parts.clients[id].totals.commands -= 1;
-            return Err(Postponed);
+            return Err(Postponed::UntilWoken);
         };
         reject(parts, sender, Some(call.entry), error);
         return Ok(());
@@ -60,12 +65,40 @@ pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<()
         client.reply.status("QUEUED");
         return Ok(());
     }
+    if parts.keyspace.databases()[parts.clients[id].database].may_have_backlog
+        && meets_backlog(parts, id, call)
+    {
+        parts.clients[id].totals.commands -= 1;
+        return Err(Postponed::OneTurn);
+    }
     perform(parts, sender, call, Origin::Client, nest);
     if sender.is_logged && (parts.journal.has_write() || parts.journal.mark() > parts.safe_mark()) {
         claim(parts, id, call, start);
     }
     end_unit(parts, sender);
     Ok(())
+}
+
+/// Whether a key of the command has so many expired members that removing them would hold up others.
+#[inline(never)]
+fn meets_backlog(parts: &mut Parts, id: ClientId, call: Call) -> bool {
+    if call.has(Flags::GLANCES) || parts.scripting.is_busy() {
+        return false;
+    }
+    let client = &parts.clients[id];
+    parts.keyspace.selected = client.database;
+    let mut meets = |call: Call| {
+        let mut keys = call.keys().unwrap_or_default().into_iter();
+        keys.any(|(key, _)| work_off_backlog(&mut parts.keyspace, key))
+    };
+    let has_met = match client.transaction.as_deref().filter(|_| call.has(Flags::RUNS_QUEUE)) {
+        Some(transaction) => {
+            transaction.commands().any(|words| REGISTRY.resolve(&words).is_ok_and(&mut meets))
+        }
+        None => meets(call),
+    };
+    announce(parts, None);
+    has_met
 }
 
 fn nest(parts: &mut Parts, sender: &mut Sender, nested: Nested) -> Result {

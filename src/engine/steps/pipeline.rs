@@ -120,8 +120,8 @@ fn run_requests(parts: &mut Parts, sender: &mut Sender, input: &[u8], turn_ends:
                 Some(call) => dispatch(parts, sender, call),
                 None => dispatch_words(parts, sender, &words[request.words.clone()]),
             };
-            if let Err(Postponed) = dispatched {
-                break 'turn postponement(parts, id);
+            if let Err(postponed) = dispatched {
+                break 'turn postponement(parts, id, postponed);
             }
             consumed = request.end;
         }
@@ -132,7 +132,7 @@ fn run_requests(parts: &mut Parts, sender: &mut Sender, input: &[u8], turn_ends:
             (Ok(Scanned::Incomplete), _) => return Turn { consumed, next: Next::MoreInput },
             (Ok(Scanned::Inline { len, words }), _) => match run_inline(parts, sender, &words) {
                 Ok(()) => consumed += len,
-                Err(Postponed) => break postponement(parts, id),
+                Err(postponed) => break postponement(parts, id, postponed),
             },
             (Err(error), _) => {
                 parts.clients[id].close_with(&format_args!("ERR Protocol error: {error}"))
@@ -146,7 +146,10 @@ fn run_requests(parts: &mut Parts, sender: &mut Sender, input: &[u8], turn_ends:
 
 /// CLIENT PAUSE may last, and what a client that has left would pop after it would be lost.
 #[cold]
-fn postponement(parts: &mut Parts, id: ClientId) -> Next {
+fn postponement(parts: &mut Parts, id: ClientId, postponed: Postponed) -> Next {
+    if let Postponed::OneTurn = postponed {
+        return Next::AnotherTurn;
+    }
     parts.clients[id].is_held = !parts.pause.situation().is_empty();
     if parts.clients[id].is_held { Next::Wait(None) } else { Next::Paused }
 }

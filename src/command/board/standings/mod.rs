@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use cutoff::Cutoff;
+use group::Among;
 pub use query::GROUPS;
 use query::{Page, Period, Query};
 use table::{Places, Standing, Table};
@@ -65,15 +66,18 @@ impl<'a> Standings<'a> {
         if query.period.is_some() {
             keyspace.note_read(key);
         }
-        if !query.among.is_empty() {
-            set = group::narrow(&set, &read_groups(keyspace, &query.among)?, query, best_first);
+        let (groups, barred) =
+            (&read_groups(keyspace, &query.among)?, read_groups(keyspace, &query.except)?);
+        if !groups.is_empty() {
+            let excepted = barred.iter().map(SortedSet::len).sum();
+            set = Among { set: &set, groups, query, best_first, excepted }.narrow();
         }
         let mut table = Table::new(set, best_first, query.places, Board::kind(board).is_exact());
         if let Some(cutoff) = cutoff {
             table.cut_off(cutoff.count(table.set(), best_first));
         }
-        if !query.except.is_empty() {
-            table.leave_out(&read_groups(keyspace, &query.except)?);
+        if !barred.is_empty() {
+            table.leave_out(&barred);
         }
         Ok(table)
     }
