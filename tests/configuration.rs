@@ -255,6 +255,21 @@ fn rewrite_leaves_out_the_password_from_the_environment() {
 }
 
 #[test]
+fn requirepass_can_be_changed_in_a_file_that_was_rewritten_with_users() {
+    let folder = Folder::with("port 0\nappendonly no\nsave ''\nrequirepass old\n");
+    let (server, mut client) = start(&mut folder.zsetd(), Some("old"));
+    redis::cmd("ACL").arg(&["SETUSER", "ann", "on"]).exec(&mut client).unwrap();
+    config(&mut client, &["REWRITE"]).unwrap();
+    drop(server);
+    folder.write(
+        "redis.conf",
+        folder.read("redis.conf").replace("requirepass old", "requirepass new"),
+    );
+    let (_server, mut client) = start(&mut folder.zsetd(), Some("new"));
+    assert!(redis::cmd("AUTH").arg("old").exec(&mut client).is_err());
+}
+
+#[test]
 fn rewrite_leaves_a_broken_file_alone() {
     let folder = Folder::with("");
     let (_server, mut client) = start(&mut folder.zsetd(), None);

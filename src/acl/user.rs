@@ -133,6 +133,10 @@ impl User {
         self.passwords.as_ref().is_none_or(|all| all.iter().any(|own| own.ct_eq(&given).into()))
     }
 
+    pub fn has_only_password(&self, password: &str) -> bool {
+        !password.is_empty() && self.passwords == Some(vec![digest(password.as_bytes())])
+    }
+
     pub fn selectors(&self) -> &[Selector] {
         &self.selectors
     }

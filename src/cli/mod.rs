@@ -121,7 +121,7 @@ fn serve(mut config: Config, ignored: &[&str]) -> Outcome {
     log::start(&config)?;
     config.on_change = follow_settings;
     follow_settings(&config);
-    descriptors::allow(config.maxclients);
+    descriptors::allow(&config);
     if !ignored.is_empty() {
         warn!("these Redis settings have no effect here: {}", ignored.join(", "));
     }

@@ -24,10 +24,10 @@ const OTHERS: &str = "@array @bloom @cms @cuckoo @json @search @tdigest @timeser
     cluster|delslots cluster|delslotsrange cluster|failover cluster|flushslot cluster|flushslots \
     cluster|forget cluster|getslotmigrations cluster|meet cluster|migrateslots cluster|migration \
     cluster|replicate cluster|reset cluster|saveconfig cluster|set-config-epoch cluster|setslot \
-    cluster|slot-stats cluster|syncslots commandlog debug digest failover fcall fcall_ro function \
+    cluster|slot-stats cluster|syncslots commandlog debug delex digest failover fcall fcall_ro function \
     hexpire hexpireat hexpiretime hgetex hotkeys hpersist hpexpire hpexpireat hpexpiretime hpttl hsetex \
-    httl increx lolwut migrate module|load module|loadex module|unload pfdebug pfselftest \
-    restore-asking script|debug script|show trimslots waitaof xackdel xcfgset xdelex xidmprecord xnack";
+    httl increx lolwut migrate module|load module|loadex module|unload msetex pfdebug \
+    pfselftest restore-asking script|debug script|show trimslots waitaof xackdel xcfgset xdelex xidmprecord xnack";
 
 /// For a name in lower case. Any subcommand of a command that is wholly absent counts.
 pub fn is_known_to_redis(name: &str) -> bool {

@@ -74,7 +74,7 @@ impl<H> Entry<H> {
         let has = |flags| self.spec.flags.intersects(flags);
         let by_flags = [
             ("@read", has(Flags::READONLY) && !has(Flags::RUNS_SCRIPT)),
-            ("@write", has(Flags::WRITE)),
+            ("@write", has(Flags::WRITE) && !has(Flags::GOVERNS)),
             ("@pubsub", has(Flags::PUBSUB)),
             ("@admin", has(Flags::ADMIN | Flags::GOVERNS)),
             ("@fast", has(Flags::FAST)),

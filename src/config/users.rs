@@ -21,10 +21,6 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    pub fn of(name: &str, user: &User) -> Self {
-        Self { name: name.into(), rules: user.rules().split(' ').map(str::to_owned).collect() }
-    }
-
     fn parse(words: &[impl AsRef<str>]) -> Result<Self, Cause> {
         let (name, rules) = words.split_first().ok_or(Cause::NoValue)?;
         let name =
@@ -108,6 +104,18 @@ impl Config {
             users[0].1.set_password(&self.requirepass);
         }
         Ok(users)
+    }
+
+    /// The line for a user. It leaves `requirepass` out, so that changing that setting still works.
+    pub(crate) fn declaration_of(&self, name: &str, user: &User) -> Declaration {
+        let mut user = user.clone();
+        if name == DEFAULT_USER && user.has_only_password(&self.requirepass) {
+            user.set_password("");
+        }
+        Declaration {
+            name: name.into(),
+            rules: user.rules().split(' ').map(str::to_owned).collect(),
+        }
     }
 
     fn aclfile_path(&self) -> PathBuf {

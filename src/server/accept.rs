@@ -18,7 +18,7 @@ use crate::engine::Peer;
 
 const RETRY: Duration = Duration::from_millis(100);
 const WARNING_GAP: Duration = Duration::from_secs(10);
-const MAX_HTTP_CONNECTIONS: usize = 1024;
+pub const MAX_HTTP_CONNECTIONS: usize = 1024;
 
 pub type Arrival = (Box<dyn Stream>, Peer);
 

@@ -77,7 +77,7 @@ impl Host for System {
     }
 
     fn renew_certificates(&self, config: &Config) -> Result<(), String> {
-        let renewed = Credentials::load(config).map_err(|error| error.to_string());
+        let renewed = Credentials::renew(config).map_err(|error| error.to_string());
         let renewed = renewed.inspect_err(|error| warn!("TLS stays as it was: {error}"))?;
         self.credentials.replace(renewed.map(Rc::new));
         Ok(())

@@ -83,10 +83,13 @@ pub fn open_all(config: &mut Config) -> Result<Vec<Listener>, Cause> {
     if let Some(port) = &mut config.tls.port {
         listeners.extend(open_port(&config.bind, port, Service::Tls, "tls-port")?);
     }
+    if listeners.is_empty() {
+        return Err(Cause::NoAddress);
+    }
     if let Some(port) = &mut config.http_port {
         listeners.extend(open_port(&config.bind, port, Service::Http, "http-port")?);
     }
-    if listeners.is_empty() { Err(Cause::NoAddress) } else { Ok(listeners) }
+    Ok(listeners)
 }
 
 fn open_port(

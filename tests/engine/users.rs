@@ -37,6 +37,7 @@ fn a_command_needs_every_key_that_it_reads_or_writes() {
         ("ZWITHDRAW board:1 bob", "~board:1 %R~board:1@*", "~board:1@*"),
         ("ZSUGGEST board: ann", "%R~board:ann", "%R~board:*"),
         ("ZBOARD DEFINE b* HIGH CAP 1", "~board:*", "~b*"),
+        ("ZBOARD DEFINE game HIGH CAP 1", "~game", "~game@*"),
         ("ZBOARD DROP board:*", "~board:1", "~board:*"),
     ] {
         let mut server = with_ann(&format!("+@all {short}"));
@@ -56,7 +57,7 @@ fn a_command_needs_every_key_that_it_reads_or_writes() {
 
 #[test]
 fn defining_a_board_is_not_among_the_sorted_set_commands() {
-    for rules in ["+@sortedset", "+@all -@admin", "+@all -@dangerous"] {
+    for rules in ["+@sortedset", "+@write", "+@all -@admin", "+@all -@dangerous"] {
         let mut server = with_ann(&format!("~* {rules}"));
         for command in ["ZBOARD DEFINE x HIGH CAP 1", "ZBOARD DROP board:*"] {
             assert!(server.ask_as(2, command).contains("no permissions to run"), "{rules}");
@@ -105,6 +106,7 @@ fn no_secret_reaches_a_monitor_or_the_slow_log() {
         "HELLO 2 AUTH ann sesame",
         "ACL SETUSER bob >sesame",
         "ACL DRYRUN ann AUTH sesame",
+        "COMMAND GETKEYS ZSUBMIT board:1 ann 1 ONCE sesame",
         "CONFIG SET masterauth sesame tls-key-file-pass sesame",
         "ZSUBMIT board:1 once 1 ONCE sesame",
     ] {
@@ -124,4 +126,22 @@ fn deleting_a_user_ends_its_clients_and_gives_nobody_its_place() {
     server.ask("ZADD jobs 1 a");
     assert!(server.is_closed(2));
     assert_eq!(server.ask("ZCARD jobs"), ":1");
+}
+
+#[test]
+fn a_user_that_deletes_itself_does_not_become_default() {
+    let mut server = with_ann("+@all ~board:*");
+    for command in ["MULTI", "ACL DELUSER ann", "SET board:2 1", "EXEC"] {
+        server.ask_as(2, command);
+    }
+    assert_eq!(server.ask("EXISTS board:2"), ":0");
+}
+
+#[test]
+fn a_revoked_password_is_no_longer_a_setting() {
+    let mut server = Simulation::new();
+    server.ask("AUTH default any");
+    server.ask("CONFIG SET requirepass old");
+    server.ask("ACL SETUSER default resetpass >new");
+    assert_eq!(strings(&server.ask("CONFIG GET requirepass")), ["requirepass", ""]);
 }

@@ -31,9 +31,14 @@ impl Authority {
     }
 
     pub fn issue(&self, name: &str) {
+        self.issue_until(name, 4000);
+    }
+
+    pub fn issue_until(&self, name: &str, year: i32) {
         let (mut own, key) =
             (CertificateParams::new(["127.0.0.1".into()]).unwrap(), KeyPair::generate().unwrap());
         own.distinguished_name.push(DnType::CommonName, name);
+        own.not_after = rcgen::date_time_ymd(year, 1, 1);
         self.write(&format!("{name}.crt"), &own.signed_by(&key, &self.issuer).unwrap().pem());
         self.write(&format!("{name}.key"), &key.serialize_pem());
     }

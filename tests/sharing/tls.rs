@@ -61,6 +61,10 @@ fn a_renewal_drops_nobody_and_a_bad_one_changes_nothing() {
     let (port, mut admin) = (server.port("tls-port"), server.wire());
     let mut early = old.connect(port, None).unwrap();
 
+    old.issue_until("server", 2001);
+    let said = admin.ask("CONFIG SET tls-cert-file server.crt");
+    assert!(said.contains("it expired on 2001-01-01"), "{said}");
+
     old.write("server.crt", &new.read("server.crt"));
     let said = admin.ask("CONFIG SET tls-cert-file server.crt tls-auth-clients yes");
     assert!(said.starts_with("-ERR") && said.contains("it is not the key of"), "{said}");

@@ -88,8 +88,10 @@ impl Random {
     /// A user who may see few of the keys may draw none.
     pub fn execute(self, Context { keyspace, reply, reach, .. }: &mut Context) -> Result {
         const TRIES: usize = 1000;
-        let mut drawn = (0..TRIES).map_while(|_| keyspace.random().map(|it| it.key().to_vec()));
-        reply.optional(drawn.find(|key| reach.shows(key)), Reply::bulk);
+        let mut drawn = (0..TRIES).map_while(|_| {
+            Some(keyspace.random()?.key()).map(|key| reach.shows(key).then(|| key.to_vec()))
+        });
+        reply.optional(drawn.find_map(|shown| shown), Reply::bulk);
         Ok(())
     }
 }

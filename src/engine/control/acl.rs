@@ -8,7 +8,7 @@ use crate::command::{self, Args, CATEGORIES, Keys, SERVER, quoted};
 use crate::config::Config;
 use crate::engine::parts::Clock;
 use crate::engine::parts::channels::{Channels, KINDS, PATTERN};
-use crate::engine::parts::users::{AccessLog, Place, Reason, Users};
+use crate::engine::parts::users::{AccessLog, Place, Reason, UserId, Users};
 use crate::engine::registry::REGISTRY;
 use crate::engine::{Error, Result};
 use crate::resp::Reply;
@@ -130,7 +130,8 @@ fn set_user(
         .change(name, args.rest, config, &REGISTRY)
         .map_err(|bad| Error::Failed(bad.reply().into()))?;
     // It would come back with the next ACL LOAD or start.
-    if !users.default_user().needs_password() {
+    let default = users.default_user();
+    if !default.needs_password() || !default.knows(config.requirepass.as_bytes()) {
         config.requirepass.clear();
     }
     client.reply.ok();
@@ -160,7 +161,7 @@ fn enforce(mut client: Caller, users: &Users, channels: &Channels) {
         None => other.login.is_some(),
     });
     for id in doomed {
-        client.all[id].login = None;
+        client.all[id].login = Some(UserId::GONE);
         client.end(id);
     }
 }

@@ -5,6 +5,7 @@ use super::{Caller, container, controls, help};
 use crate::command::{Args, Group, Keys, quoted};
 use crate::config::Config;
 use crate::engine::parts::stream::Stream;
+use crate::engine::parts::users::Users;
 use crate::engine::{Error, Result};
 use crate::keyspace::Keyspace;
 use crate::slot::{SLOTS, slot_of};
@@ -25,7 +26,7 @@ controls! {
     "cluster|keyslot" 3 [LOADING STALE CLUSTER] Keys::NONE => key_slot[], "key", "Gives a key's slot.";
     "cluster|countkeysinslot" 3 [STALE CLUSTER] Keys::NONE => count_keys[keyspace],
         "slot", "Counts the keys in a slot, by a walk over all keys.";
-    "cluster|getkeysinslot" 4 [STALE CLUSTER] Keys::NONE => get_keys[keyspace],
+    "cluster|getkeysinslot" 4 [STALE CLUSTER] Keys::NONE => get_keys[keyspace users],
         "slot count", "Lists keys in a slot, by a walk over all keys.";
     "cluster|help" 2 [LOADING STALE CLUSTER] Keys::NONE => help[], "", "Lists the subcommands.";
 }
@@ -172,10 +173,12 @@ fn count_keys(mut client: Caller, mut args: Args, keyspace: &Keyspace) -> Result
     Ok(())
 }
 
-fn get_keys(mut client: Caller, mut args: Args, keyspace: &Keyspace) -> Result {
+fn get_keys(mut client: Caller, mut args: Args, keyspace: &Keyspace, users: &Users) -> Result {
     let found = keys_in(args.integer()?, keyspace).zip(usize::try_from(args.integer()?).ok());
     let (keys, count) = found.ok_or(Error::InvalidSlot(" or number of keys"))?;
-    let keys: Vec<_> = keys.take(count).collect();
+    let account = users.account_of(client.login);
+    let keys: Vec<_> =
+        keys.filter(|key| account.is_some_and(|it| it.sees(key))).take(count).collect();
     client.reply.array(keys.len());
     keys.into_iter().for_each(|key| client.reply.bulk(key));
     Ok(())

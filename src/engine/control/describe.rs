@@ -17,9 +17,9 @@ controls! {
         "[name [name ...]]", "Gives commands' arity, flags and key positions.";
     "command|docs" -2 [LOADING STALE] Keys::NONE => docs[names],
         "[name [name ...]]", "Gives commands' summaries and arguments.";
-    "command|getkeys" -3 [LOADING STALE] Keys::NONE => get_keys[],
+    "command|getkeys" -3 [LOADING STALE SECRETS] Keys::NONE => get_keys[],
         "command [arg [arg ...]]", "Picks out the keys of a request.";
-    "command|getkeysandflags" -3 [LOADING STALE] Keys::NONE => get_keys_and_flags[],
+    "command|getkeysandflags" -3 [LOADING STALE SECRETS] Keys::NONE => get_keys_and_flags[],
         "command [arg [arg ...]]", "Picks out the keys of a request, and what it does with each.";
     "command|list" -2 [LOADING STALE] Keys::NONE => list[names],
         "[FILTERBY <MODULE name|ACLCAT category|PATTERN pattern>]", "Lists the commands' names.";

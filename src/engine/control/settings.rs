@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Caller, Then, container, controls, help};
 use crate::command::{self, Args, Keys, SERVER};
-use crate::config::{Cause, Config, Declaration, Setting, Traits};
+use crate::config::{Cause, Config, Setting, Traits};
 use crate::engine::parts::presets::Presets;
 use crate::engine::parts::users::Users;
 use crate::engine::parts::waits;
@@ -139,7 +139,7 @@ fn rewrite(
     let mut running = running(config, keyspace, presets);
     let is_unchanged = || declared_users(config).is_ok_and(|it| it.lines() == users.lines());
     if config.aclfile.is_none() && !is_unchanged() {
-        running.users = users.iter().map(|it| Declaration::of(&it.name, &it.user)).collect();
+        running.users = users.iter().map(|it| config.declaration_of(&it.name, &it.user)).collect();
     }
     running.rewrite_file().map_err(|error| Error::Failed(error.to_string().into()))?;
     client.reply.ok();

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::users::UserId;
 use crate::command::Arg;
 use crate::resp::{Protocol, Reply, encode_request};
 use crate::storage::Mark;
@@ -10,10 +11,17 @@ use crate::storage::Mark;
 /// The mark of a claim whose unit has not ended.
 const OPEN: Mark = Mark::MAX;
 
-/// A command that can be run again.
-pub struct Read {
+/// What of a client's state decides the reply to a read.
+#[derive(Clone, Copy)]
+pub struct Reader {
     pub database: usize,
     pub protocol: Protocol,
+    pub login: Option<UserId>,
+}
+
+/// A command that can be run again.
+pub struct Read {
+    pub reader: Reader,
     pub request: Vec<u8>,
 }
 
@@ -21,8 +29,8 @@ struct Claim {
     /// Where the command's reply is.
     reply: Range<usize>,
     mark: Mark,
-    /// Of a read: its database, its protocol, and where its request starts.
-    read: Option<(u16, Protocol, usize)>,
+    /// Of a read: who sent it, and where its request starts.
+    read: Option<(Reader, usize)>,
 }
 
 /// A reply that was taken back.
@@ -45,14 +53,8 @@ impl Claims {
         self.list.push(Claim { reply, mark: OPEN, read: None });
     }
 
-    pub fn add_read(
-        &mut self,
-        reply: Range<usize>,
-        database: usize,
-        protocol: Protocol,
-        words: &[Arg],
-    ) {
-        let read = Some((database as u16, protocol, self.requests.len()));
+    pub fn add_read(&mut self, reply: Range<usize>, reader: Reader, words: &[Arg]) {
+        let read = Some((reader, self.requests.len()));
         encode_request(words, &mut self.requests);
         self.list.push(Claim { reply, mark: OPEN, read });
     }
@@ -94,11 +96,9 @@ impl Claims {
         while let Some(claim) = self.list.pop_if(|last| last.mark > mark) {
             let after = reply.split_off(claim.reply.end);
             reply.truncate(claim.reply.start);
-            let read = claim.read.map(|(database, protocol, at)| Read {
-                database: database.into(),
-                protocol,
-                request: self.requests.split_off(at),
-            });
+            let read = claim
+                .read
+                .map(|(reader, at)| Read { reader, request: self.requests.split_off(at) });
             retracted.push(Retracted { read, after });
         }
         retracted.reverse();
@@ -117,14 +117,18 @@ mod tests {
         claims.add_write(0..4);
         claims.seal(1);
         claims.add_write(6..13);
-        claims.add_read(25..29, 3, Protocol::Resp3, &[b"GET", b"a"]);
+        let reader = Reader { database: 3, protocol: Protocol::Resp3, login: None };
+        claims.add_read(25..29, reader, &[b"GET", b"a"]);
         claims.seal(2);
         assert!(claims.reach_beyond(1) && !claims.reach_beyond(2));
 
         let [write, read] = &claims.retract(1, &mut reply)[..] else { panic!("not two") };
         assert_eq!(reply.take(), b"kept, ");
         assert_eq!((write.read.is_none(), &write.after[..]), (true, &b", selected, "[..]));
-        assert_eq!(read.read.as_ref().map(|it| (it.database, it.request.len())), Some((3, 20)));
+        assert_eq!(
+            read.read.as_ref().map(|it| (it.reader.database, it.request.len())),
+            Some((3, 20))
+        );
         assert_eq!(read.after, b", pinged");
         assert!(!claims.reach_beyond(1));
     }

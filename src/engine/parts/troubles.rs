@@ -38,8 +38,12 @@ impl Troubles {
     /// `name` is one word, or two for a subcommand. No argument is logged, since it may be a secret.
     pub fn note_unknown(&mut self, name: &[Arg], address: &str, now: Millis) {
         self.unknown_commands.count += 1;
-        let words =
-            name.iter().map(|word| word[..word.len().min(MAX_NAME_LEN)].to_ascii_uppercase());
+        // A client may send a whole command line as one word.
+        let words = name.iter().map(|word| {
+            let len =
+                word.iter().take(MAX_NAME_LEN).take_while(|it| !it.is_ascii_whitespace()).count();
+            word[..len].to_ascii_uppercase()
+        });
         let name = words.collect::<Vec<_>>().join(&b' ');
         if self.logged_names.len() < MAX_NAMES
             && !self.logged_names.contains(&name)

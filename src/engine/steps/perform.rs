@@ -6,6 +6,7 @@ use super::{access, answer, departure, roles, stopping};
 use crate::admission::Origin;
 use crate::command::{Context, Effect, Flags, Parser, WouldBlock, Write};
 use crate::engine::control::{Control, Nested, Then};
+use crate::engine::parts::claims::Reader;
 use crate::engine::parts::tracking::Post;
 use crate::engine::parts::waits::{Blocked, Cause};
 use crate::engine::parts::{Parts, monitors};
@@ -206,7 +207,14 @@ pub fn claim(parts: &mut Parts, id: ClientId, call: Call, start: usize) {
     }
     match call.has(Flags::ACTS) {
         true => client.claims.add_write(reply),
-        false => client.claims.add_read(reply, client.database, client.reply.protocol, call.words),
+        false => {
+            let reader = Reader {
+                database: client.database,
+                protocol: client.reply.protocol,
+                login: client.login,
+            };
+            client.claims.add_read(reply, reader, call.words);
+        }
     }
 }
 

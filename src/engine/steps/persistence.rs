@@ -183,11 +183,12 @@ fn read_again(parts: &mut Parts, id: ClientId, read: &Read) {
     let call = REGISTRY.resolve(&words).expect("it has run before");
     let Handler::Data(parse) = call.entry.handler else { unreachable!("only data commands read") };
     let client = &mut parts.clients[id];
-    let database = mem::replace(&mut client.database, read.database);
-    let protocol = mem::replace(&mut client.reply.protocol, read.protocol);
+    let database = mem::replace(&mut client.database, read.reader.database);
+    let protocol = mem::replace(&mut client.reply.protocol, read.reader.protocol);
+    let login = mem::replace(&mut client.login, read.reader.login);
     if let Err(error) = execute(parts, id, call, parse) {
         answer::error(parts, id, &error);
     }
     let client = &mut parts.clients[id];
-    (client.database, client.reply.protocol) = (database, protocol);
+    (client.database, client.reply.protocol, client.login) = (database, protocol, login);
 }

@@ -8,8 +8,11 @@ use std::sync::Arc;
 
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
 use rustls::sign::CertifiedKey;
+use tracing::warn;
+use x509_cert::Certificate;
+use x509_cert::der::Decode;
 
 use super::{SetupError, trust};
 use crate::Config;
@@ -19,6 +22,8 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct Files<'a> {
     pub config: &'a Config,
     pub provider: &'a CryptoProvider,
+    /// There is a certificate in use to stay with.
+    pub is_renewal: bool,
 }
 
 /// A file, and the setting that names it.
@@ -87,6 +92,18 @@ impl Files<'_> {
         key: &Source,
     ) -> Result<Arc<CertifiedKey>, SetupError> {
         let chain = certificate.certificates()?;
+        let contents = Certificate::from_der(&chain[0]).ok();
+        let end = contents.map(|it| it.tbs_certificate().validity().not_after);
+        if let Some(end) =
+            end.filter(|end| end.to_unix_duration().as_secs() < UnixTime::now().as_secs())
+        {
+            // As in Redis the server starts with it: its other ports still serve.
+            let error = certificate.error(format_args!("it expired on {end}"));
+            match self.is_renewal {
+                true => return Err(error),
+                false => warn!("{error}"),
+            }
+        }
         let signer = self.provider.key_provider.load_private_key(key.key()?);
         let signer = signer.map_err(|_| {
             key.error("the key must be RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")

@@ -49,13 +49,19 @@ pub struct Credentials {
 impl Credentials {
     /// `None` if nothing uses TLS.
     pub fn load(config: &Config) -> Result<Option<Self>, SetupError> {
-        config.uses_tls().then(|| Self::read(config)).transpose()
+        config.uses_tls().then(|| Self::read(config, false)).transpose()
     }
 
-    fn read(config: &Config) -> Result<Self, SetupError> {
+    /// The same, but it refuses a certificate that has expired.
+    pub fn renew(config: &Config) -> Result<Option<Self>, SetupError> {
+        config.uses_tls().then(|| Self::read(config, true)).transpose()
+    }
+
+    fn read(config: &Config, is_renewal: bool) -> Result<Self, SetupError> {
         #[expect(deprecated, reason = "it lacks post-quantum key exchange, but builds in seconds")]
         let (tls, provider) = (&config.tls, Arc::new(ring::default_provider()));
-        let (files, versions) = (Files { config, provider: &provider }, versions(&tls.protocols)?);
+        let (files, versions) =
+            (Files { config, provider: &provider, is_renewal }, versions(&tls.protocols)?);
         let unfit = |error: rustls::Error| SetupError("tls-protocols", error.to_string());
         let (own, as_client) = (files.server_identity()?, files.client_identity()?);
         let needs_authorities =

@@ -108,8 +108,12 @@ fn refusal<'a, H>(
     if !commands.permits(call) && !call.has(Flags::NO_AUTH) {
         return Some((Reason::Command, 0, call.entry.spec.name.as_bytes()));
     }
-    if call.has(Flags::GOVERNS) && !selector.covers(call.words[2], Access::WRITE) {
-        return Some((Reason::Key, 0, call.words[2]));
+    if call.has(Flags::GOVERNS) {
+        // A definition governs its keys' periods too.
+        let (pattern, covers) = (call.words[2], |glob: &[u8]| selector.covers(glob, Access::WRITE));
+        if !covers(pattern) || !covers(&[pattern, b"@*"].concat()) {
+            return Some((Reason::Key, 0, pattern));
+        }
     }
     if !selector.has_all_keys() {
         for (at, (key, usage)) in call.keys().into_iter().flatten().enumerate() {

@@ -20,6 +20,8 @@ pub struct UserId(usize);
 
 impl UserId {
     pub const DEFAULT: Self = Self(0);
+    /// Of a client whose user was deleted. It may do nothing, not even what a guest may.
+    pub const GONE: Self = Self(usize::MAX);
 }
 
 #[derive(Default)]
