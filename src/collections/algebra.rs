@@ -5,7 +5,8 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::memory::prefetch_all;
-use super::{Entry, Probe, Set, Sieve, SortedSet, Totals};
+use super::totals::Totals;
+use super::{Entry, Probe, Set, Sieve, SortedSet};
 
 pub type Scored<'a> = (Probe<'a>, f64);
 

@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use super::{Args, Error, Result};
 use crate::collections::algebra::Input;
-use crate::collections::{Direction, Entry, Member, Score, SortedSet};
+use crate::collections::{Direction, Entry, Member, Score, SortedSet, Spelling};
 use crate::resp::Reply;
 
 /// Repeats are the one way for a short request on a small key to demand a huge reply.
@@ -23,13 +23,13 @@ pub fn write_member(reply: &mut Reply, member: Member) {
     match member {
         Member::Integer(integer) => reply.bulk_integer(integer),
         Member::Text { head, tail } => reply.bulk_joined(head, tail),
-        Member::Id(..) => write_id(reply, member),
+        Member::Id(spelling, bytes) => write_id(reply, spelling, bytes),
     }
 }
 
 #[inline(never)]
-fn write_id(reply: &mut Reply, id: Member) {
-    id.with_bytes(|text| reply.bulk(text));
+fn write_id(reply: &mut Reply, spelling: Spelling, bytes: &[u8]) {
+    reply.bulk_with(|room| spelling.write(bytes, room).len());
 }
 
 /// Of an exact score this is the first field, since stock clients parse a number.

@@ -76,6 +76,28 @@ pub fn put_bulk_integer(into: &mut Vec<u8>, value: i64) {
     );
 }
 
+/// `write` fills the start of its room and returns the length. A copy from a buffer of its own would
+/// have to wait for its small stores.
+#[inline(always)]
+pub fn put_bulk_with<const MAX: usize>(
+    into: &mut Vec<u8>,
+    write: impl FnOnce(&mut [u8; MAX]) -> usize,
+) {
+    const { assert!(MAX <= ROOM - "$99\r\n\r\n".len()) };
+    put_short(
+        into,
+        #[inline(always)]
+        |room| {
+            let len = write(room[5..].first_chunk_mut().expect("it fits"));
+            if len < 10 {
+                room.copy_within(5..14, 4);
+            }
+            let start = short_header(b'$', len as u8, room);
+            end_line(room, start + len)
+        },
+    );
+}
+
 /// One bulk string from two pieces.
 #[inline(always)]
 pub fn put_bulk(into: &mut Vec<u8>, head: &[u8], tail: &[u8]) {

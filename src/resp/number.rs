@@ -6,6 +6,7 @@ mod long_double;
 use std::str;
 
 pub use floor::Floor;
+use lexical_write_integer::ToLexical;
 pub use long_double::LongDouble;
 
 pub use crate::integer::parse_integer;
@@ -66,14 +67,34 @@ pub fn as_plain_integer(value: f64) -> Option<i64> {
     ((integer as f64).to_bits() == value.to_bits()).then_some(integer)
 }
 
-/// A fraction above 1 with a few decimals, as an integer and their number. No shorter text has the
-/// same double, since this has at most 15 digits. Finding that out takes three times as long.
-#[inline]
-fn as_short_decimal(size: f64) -> Option<(u64, usize)> {
-    let (scale, decimals) = if size < 1e9 { (1e6, 6) } else { (1e3, 3) };
-    let scaled = (size * scale + 0.5) as i64;
-    ((1.0..1e12).contains(&size) && scaled as f64 / scale == size)
-        .then_some((scaled as u64, decimals))
+/// Puts the bytes of a [`DoubleText`] at the start of `room`, and returns their number.
+#[inline(always)]
+pub fn write_double(value: f64, room: &mut [u8; 32]) -> usize {
+    write_short_decimal(value, room).unwrap_or_else(|| {
+        let text = DoubleText::of_any(value);
+        *room = text.bytes;
+        text.len
+    })
+}
+
+/// For a fraction above 1 with a few decimals. No shorter text has the same double, since this has
+/// at most 15 digits. Finding that out takes three times as long.
+#[inline(always)]
+fn write_short_decimal(value: f64, room: &mut [u8; 32]) -> Option<usize> {
+    let whole = Some(value).filter(|value| (1.0..1e12).contains(value))? as i64;
+    if whole as f64 == value {
+        return None;
+    }
+    let scale = [1_000, 1_000_000].into_iter().find(|&scale| {
+        let scaled = (value * scale as f64 + 0.5) as i64;
+        scaled < 1_000_000_000_000_000 && scaled as f64 / scale as f64 == value
+    })?;
+    let fraction = (value * scale as f64 + 0.5) as i64 - whole * scale;
+    let point = (whole as u64).to_lexical(room).len();
+    // A leading 1 keeps the fraction's zeros, and the point takes its place.
+    let len = point + ((scale + fraction) as u32).to_lexical(&mut room[point..]).len();
+    room[point] = b'.';
+    room[..len].iter().rposition(|&digit| digit != b'0').map(|last| last + 1)
 }
 
 /// The shortest text that reads back as the same double, laid out as Redis does.
@@ -84,6 +105,13 @@ pub struct DoubleText {
 
 impl DoubleText {
     pub fn new(value: f64) -> Self {
+        let mut bytes = [0; 32];
+        let len = write_double(value, &mut bytes);
+        Self { bytes, len }
+    }
+
+    #[inline(never)]
+    fn of_any(value: f64) -> Self {
         let mut text = Self { bytes: [0; 32], len: 0 };
         if let Some(integer) = as_plain_integer(value) {
             text.push(itoa::Buffer::new().format(integer).as_bytes());
@@ -96,14 +124,6 @@ impl DoubleText {
             0.0 => text.push(b"0"),
             f64::INFINITY => text.push(b"inf"),
             nan if nan.is_nan() => text.push(b"nan"),
-            size if let Some((scaled, decimals)) = as_short_decimal(size) => {
-                let mut buffer = itoa::Buffer::new();
-                let digits = buffer.format(scaled).as_bytes();
-                let (whole, fraction) = digits.split_at(digits.len() - decimals);
-                text.push(whole);
-                text.push(b".");
-                text.push(&fraction[..=fraction.iter().rposition(|&it| it != b'0').unwrap_or(0)]);
-            }
             size => {
                 let mut buffer = ryu::Buffer::new();
                 let shortest = buffer.format_finite(size);

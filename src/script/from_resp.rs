@@ -11,7 +11,7 @@ const MALFORMED: Failure = Failure::Table("ERR The command's reply is not valid 
 /// Pushes the first reply in `input`, and moves past it.
 pub fn push(lua: &mut Lua, input: &mut &[u8]) -> Fallible {
     lua.memory().check()?;
-    let end = memchr::memchr(b'\r', input).ok_or(MALFORMED)?;
+    let end = input.iter().position(|&byte| byte == b'\r').ok_or(MALFORMED)?;
     let (&kind, line) = take_line(input, end)?.split_first().ok_or(MALFORMED)?;
     let integer = || parse_integer(line).ok_or(MALFORMED);
     let len = || usize::try_from(integer()?).map_err(|_| MALFORMED);

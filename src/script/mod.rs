@@ -32,6 +32,7 @@ mod shebang;
 mod text;
 
 mod budget;
+mod exchange;
 mod json_settings;
 mod session;
 
@@ -49,7 +50,7 @@ pub use run::Run;
 pub use session::{Resume, Step};
 pub use shebang::ScriptFlags;
 #[allow(unused_imports, reason = "callers may hold these without naming them")]
-pub use {cache::Script, digest::Digest};
+pub use {cache::Script, digest::Digest, exchange::Exchange};
 
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use corosensei::Yielder;
 
+use super::exchange::Exchange;
 use super::json_settings::JsonSettings;
 use super::lua::{self, Failure, Fallible, Frame, Pacer};
 use crate::resp::Protocol;
@@ -23,9 +24,9 @@ pub type Native = lua::Native<Session>;
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
     /// The script waits for this command's reply, in `protocol`.
-    Call { words: Vec<Vec<u8>>, protocol: Protocol },
+    Call { exchange: Box<Exchange>, protocol: Protocol },
     /// It waits for a boolean or an error: whether its user may run this command.
-    Check { words: Vec<Vec<u8>> },
+    Check(Box<Exchange>),
     /// The script has run about 100,000 more instructions.
     Tick,
     /// The whole reply for the client, which may be an error.
@@ -35,8 +36,8 @@ pub enum Step {
 pub enum Resume {
     /// Starts a run, and answers a tick.
     Continue,
-    /// Answers a call.
-    Reply(Vec<u8>),
+    /// Answers a call or a check, with the reply filled in.
+    Reply(Box<Exchange>),
     /// Ends the run: the next step is `Done`.
     Kill,
 }
@@ -49,6 +50,8 @@ pub struct Session {
     pub json: RefCell<JsonSettings>,
     pub random: RefCell<Option<fastrand::Rng>>,
     pub failed_at: Cell<Option<String>>,
+    /// Empty. It alone outlasts the run.
+    pub spare_exchange: Cell<Option<Box<Exchange>>>,
     lots: Cell<u32>,
     killed: Cell<bool>,
 }
@@ -79,7 +82,8 @@ pub fn conduct<T>(
     first: &Resume,
     work: impl FnOnce() -> T,
 ) -> T {
-    let Session { protocol, json, random, failed_at, lots, killed } = thread.session();
+    let Session { protocol, json, random, failed_at, spare_exchange: _, lots, killed } =
+        thread.session();
     protocol.take();
     json.take();
     random.take();

@@ -21,15 +21,19 @@ fn eval_in(scripts: &mut Scripts, source: &str, protocol: Protocol) -> String {
     loop {
         answer = match run.resume(answer) {
             Step::Tick => Resume::Continue,
-            Step::Call { words, .. } => {
+            Step::Call { mut exchange, .. } => {
                 let mut reply = Reply::default();
-                match &words[0][..] {
-                    b"echo" => reply.bulk(&words[1]),
+                match exchange.words()[..] {
+                    [b"echo", word, ..] => reply.bulk(word),
                     _ => reply.error(&"ERR value is not an integer or out of range"),
                 }
-                Resume::Reply(reply.take())
+                exchange.reply = reply.take();
+                Resume::Reply(exchange)
             }
-            Step::Check { .. } => Resume::Reply(b"#t\r\n".into()),
+            Step::Check(mut exchange) => {
+                exchange.reply = b"#t\r\n".into();
+                Resume::Reply(exchange)
+            }
             Step::Done(reply) => return show(&reply, source),
         }
     }
@@ -85,9 +89,12 @@ fn every_kind_of_reply_reaches_lua() {
     for (reply, json) in cases {
         let mut run =
             start(&mut scripts, "redis.setresp(3) return cjson.encode(redis.call('x', 1))");
-        let words = vec![b"x".to_vec(), b"1".to_vec()];
-        assert_eq!(run.resume(Resume::Continue), Step::Call { words, protocol: Protocol::Resp3 });
-        let Step::Done(found) = run.resume(Resume::Reply(format!("{reply}\r\n").into())) else {
+        let Step::Call { mut exchange, protocol } = run.resume(Resume::Continue) else {
+            panic!("a call comes first");
+        };
+        assert_eq!((&exchange.words()[..], protocol), (&[&b"x"[..], b"1"][..], Protocol::Resp3));
+        exchange.reply = format!("{reply}\r\n").into();
+        let Step::Done(found) = run.resume(Resume::Reply(exchange)) else {
             panic!("one call only");
         };
         assert_eq!(show(&found, ""), format!("${} {json}", json.len()));

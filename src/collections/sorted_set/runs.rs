@@ -34,15 +34,34 @@ impl<'a> Runs<'a> {
     /// Appends the next run to `scored`, perhaps without members that `sieve` lacks. Returns false
     /// at the end.
     pub fn read(&mut self, sieve: Option<&Sieve>, scored: &mut Vec<Scored<'a>>) -> bool {
+        match sieve {
+            Some(sieve) => self.read_where(|hash| sieve.may_have(hash), scored),
+            None => self.read_where(|_| true, scored),
+        }
+    }
+
+    /// The hashes of the next run's members.
+    pub fn read_hashes(&mut self) -> Option<&[Hash]> {
+        let Run { view, rows, .. } = self.entries.next_run()?;
+        view.hash_rows(rows, &mut self.hashes);
+        Some(&self.hashes)
+    }
+
+    /// Like [`Self::read`], for the members whose hashes pass a test. It doesn't branch on that.
+    pub fn read_where(
+        &mut self,
+        test: impl Fn(Hash) -> bool,
+        scored: &mut Vec<Scored<'a>>,
+    ) -> bool {
         let Some(Run { view, rows, .. }) = self.entries.next_run() else { return false };
         view.hash_rows(rows.clone(), &mut self.hashes);
-        match sieve {
-            Some(sieve) => sieve.sift(&self.hashes, &mut self.kept),
-            None => {
-                self.kept.clear();
-                self.kept.extend(0..rows.len());
-            }
+        self.kept.resize(rows.len(), 0);
+        let (kept, mut len) = (&mut self.kept[..], 0);
+        for (at, &hash) in self.hashes.iter().enumerate() {
+            kept[len] = at;
+            len += usize::from(test(hash));
         }
+        self.kept.truncate(len);
         let mut hashes = self.kept.iter().map(|&at| self.hashes[at]);
         scored.reserve(self.kept.len());
         view.visit(

@@ -26,15 +26,9 @@ impl<T: Clone> Table<T> {
 }
 
 impl Sieve {
-    /// Lists the positions of the hashes that the table may have, without branching on them.
-    pub fn sift(&self, hashes: &[Hash], kept: &mut Vec<usize>) {
-        kept.resize(hashes.len(), 0);
-        let mut len = 0;
-        for (at, hash) in hashes.iter().enumerate() {
-            let bit = hash.0.get().wrapping_mul(self.salt) >> self.shift;
-            kept[len] = at;
-            len += (self.words[bit as usize / 64] >> (bit % 64) & 1) as usize;
-        }
-        kept.truncate(len);
+    #[inline(always)]
+    pub fn may_have(&self, hash: Hash) -> bool {
+        let bit = hash.0.get().wrapping_mul(self.salt) >> self.shift;
+        self.words[bit as usize / 64] >> (bit % 64) & 1 != 0
     }
 }

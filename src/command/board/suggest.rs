@@ -6,8 +6,7 @@ use itertools::Itertools;
 
 use super::{once, read_group, read_groups};
 use crate::acl::Access;
-use crate::collections::algebra::Scored;
-use crate::collections::{Direction, Member, Probe, SortedSet, Totals};
+use crate::collections::{Direction, Election, Member, Probe, SortedSet};
 use crate::command::members::write_member;
 use crate::command::{Arg, Args, Context, Error, OptionalKeys, Result, Use};
 use crate::keyspace::{Collection, Value};
@@ -98,31 +97,10 @@ impl<'a> Suggest<'a> {
         let values: Vec<_> = keys().map(|key| keyspace.value_again(&key)).collect();
         let sets: Vec<_> = values.iter().map(|value| members(value.as_deref())).try_collect()?;
 
-        let entries = sets.iter().map(|set| set.len().min(self.fanout)).sum::<usize>();
-        let (mut votes, mut run) = (Totals::with_capacity(entries.min(1 << 18)), Vec::new());
-        // Those who can't be suggested get a vote that outweighs all others, unless it is quicker to
-        // look for each candidate among them.
-        let (few, many): (Vec<_>, Vec<_>) =
-            excepted.iter().chain([&followed]).partition(|set| set.len() <= entries);
-        let voters = sets.into_iter().map(|set| (set, self.newest(set), 1.0));
-        let barred = few.into_iter().map(|set| (set, 0..set.len(), f64::NEG_INFINITY));
-        for (set, ranks, vote) in voters.chain(barred) {
-            let mut runs = set.runs(ranks);
-            while runs.read(None, &mut run) {
-                run.iter_mut().for_each(|(_, score)| *score = vote);
-                votes.add(&run, |count, vote| count + vote);
-                run.clear();
-            }
-        }
-        votes.add(&[(Probe::new(self.member), f64::NEG_INFINITY)], |_, vote| vote);
-        let candidates = votes.into_vec();
-        let count = self.count.min(candidates.len());
-        let is_new = |(probe, votes): &Scored| {
-            *votes > 0.0 && many.iter().all(|barred| barred.score(probe).is_none())
-        };
-        let best = candidates.into_iter().filter(is_new).k_smallest_relaxed_by(count, |a, b| {
-            b.1.total_cmp(&a.1).then_with(|| a.0.member().cmp(&b.0.member()))
-        });
+        let voters = sets.into_iter().map(|set| (set, self.newest(set))).collect_vec();
+        let barred = excepted.iter().chain([&followed]).collect_vec();
+        let election = Election { voters: &voters, barred: &barred, host: Probe::new(self.member) };
+        let best = election.winners(self.count);
         reply.array(best.len());
         for (probe, votes) in best {
             reply.array(2);

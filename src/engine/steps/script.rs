@@ -41,18 +41,20 @@ pub fn drive(
     while parts.clock.lap() < until {
         match script.run.resume(mem::replace(&mut script.next, Resume::Continue)) {
             Step::Tick => _ = parts.clock.next_lap(),
-            Step::Call { words, protocol } => {
-                let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
-                script.next = Resume::Reply(call(parts, sender, script, &words, protocol));
+            Step::Call { mut exchange, protocol } => {
+                let reply = Reply::in_buffer(mem::take(&mut exchange.reply), protocol);
+                let reply = call(parts, sender, script, &exchange.words(), reply);
+                exchange.reply = reply;
+                script.next = Resume::Reply(exchange);
             }
-            Step::Check { words } => {
-                let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
+            Step::Check(mut exchange) => {
                 let mut reply = Reply::speaking(Protocol::Resp3);
-                match is_permitted(parts, sender, &words) {
+                match is_permitted(parts, sender, &exchange.words()) {
                     Ok(verdict) => reply.boolean(verdict),
                     Err(error) => reply.error(&error),
                 }
-                script.next = Resume::Reply(reply.take());
+                exchange.reply = reply.take();
+                script.next = Resume::Reply(exchange);
             }
             Step::Done(reply) => {
                 if let [b'-', error @ .., b'\r', b'\n'] = &reply[..] {
@@ -71,10 +73,10 @@ fn call(
     sender: &mut Sender,
     script: &mut Running,
     words: &[Arg],
-    protocol: Protocol,
+    reply: Reply,
 ) -> Vec<u8> {
     let client = &mut parts.clients[sender.id];
-    client.set_aside = Some(mem::replace(&mut client.reply, Reply::speaking(protocol)));
+    client.set_aside = Some(mem::replace(&mut client.reply, reply));
     mem::swap(&mut client.database, &mut script.database);
     let words = parts.names.translate(words).map_err(|_| Error::UnknownInScript);
     let performed = words.and_then(|words| {

@@ -7,8 +7,8 @@ use std::fmt::Display;
 
 use deferred::Deferred;
 
-use super::encode::{put_bulk, put_bulk_integer, put_header, put_integer, put_line};
-use super::number::{DoubleText, as_plain_integer};
+use super::encode::{put_bulk, put_bulk_integer, put_bulk_with, put_header, put_integer, put_line};
+use super::number::{DoubleText, as_plain_integer, write_double};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Protocol {
@@ -31,6 +31,11 @@ pub struct Reply {
 impl Reply {
     pub fn speaking(protocol: Protocol) -> Self {
         Self { protocol, ..Self::default() }
+    }
+
+    /// Writes into the room that an empty `buffer` has.
+    pub fn in_buffer(buffer: Vec<u8>, protocol: Protocol) -> Self {
+        Self { bytes: buffer, ..Self::speaking(protocol) }
     }
 
     /// The bytes that it holds, not those that it has yet to produce.
@@ -96,9 +101,16 @@ impl Reply {
         put_bulk_integer(&mut self.bytes, value);
     }
 
+    /// A short string that `write` puts in its place. It returns the length.
+    #[inline(always)]
+    pub fn bulk_with<const MAX: usize>(&mut self, write: impl FnOnce(&mut [u8; MAX]) -> usize) {
+        put_bulk_with(&mut self.bytes, write);
+    }
+
     /// A double as a string in both protocols.
+    #[inline(always)]
     pub fn bulk_double(&mut self, value: f64) {
-        self.bulk(DoubleText::new(value).as_bytes());
+        self.bulk_with(|room| write_double(value, room));
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use crate::resp::number::DoubleText;
 use crate::resp::{Protocol, REDIS_VERSION};
 use crate::script::budget::Budget;
 use crate::script::digest::digest_of;
+use crate::script::exchange::Exchange;
 use crate::script::from_resp;
 use crate::script::lua::{Failure, Fallible, Results, Table, Value, native};
 use crate::script::session::{Lua, Resume, Step, pause};
@@ -25,7 +26,7 @@ pub fn install<'f>(lua: &mut Lua<'f>, table: Table<'f>) -> Fallible {
             ("log", log),
             ("setresp", setresp),
             ("set_repl", set_repl),
-            ("acl_check_cmd", |lua| ask(lua, Step::Check { words: command_words(lua)? })),
+            ("acl_check_cmd", |lua| ask(lua, Step::Check(read_command(lua)?))),
             ("replicate_commands", |lua| answer(lua, true)),
             // These two act only under Redis's debugger.
             ("breakpoint", |lua| answer(lua, false)),
@@ -62,17 +63,19 @@ fn answer(lua: &mut Lua, value: bool) -> Results {
 }
 
 fn call(lua: &mut Lua) -> Results {
-    let words = command_words(lua)?;
+    let exchange = read_command(lua)?;
     let protocol = lua.session().protocol.get();
-    ask(lua, Step::Call { words, protocol })
+    ask(lua, Step::Call { exchange, protocol })
 }
 
 fn ask(lua: &mut Lua, question: Step) -> Results {
-    let Resume::Reply(reply) = pause(lua.thread(), question)? else {
+    let Resume::Reply(exchange) = pause(lua.thread(), question)? else {
         return Err(Failure::Table("ERR The command gave no reply"));
     };
-    from_resp::push(lua, &mut &reply[..])?;
-    if reply.starts_with(b"-") { Err(Failure::Pushed) } else { Ok(1) }
+    from_resp::push(lua, &mut &exchange.reply[..])?;
+    let has_failed = exchange.reply.starts_with(b"-");
+    lua.session().spare_exchange.set(exchange.recycle());
+    if has_failed { Err(Failure::Pushed) } else { Ok(1) }
 }
 
 fn pcall(lua: &mut Lua) -> Results {
@@ -88,29 +91,27 @@ fn return_error(lua: &mut Lua, message: &str) -> Results {
     Ok(1)
 }
 
-fn command_words(lua: &Lua) -> Fallible<Vec<Vec<u8>>> {
+fn read_command(lua: &Lua) -> Fallible<Box<Exchange>> {
     if lua.arguments().len() == 0 {
         return Err(Failure::Table(
             "ERR Please specify at least one argument for this redis lib call",
         ));
     }
     let budget = Budget::new(lua.memory(), "the command");
-    let (mut words, mut len) = (Vec::with_capacity(lua.arguments().len()), 0);
+    let mut exchange = lua.session().spare_exchange.take().unwrap_or_default();
     for at in 1..=lua.arguments().len() {
-        let word = match lua.arguments().get(at) {
-            Value::String(bytes) => bytes.to_vec(),
+        match lua.arguments().get(at) {
+            Value::String(bytes) => exchange.add_word(bytes),
             // Adding zero drops the sign of a negative zero.
-            Value::Number(number) => DoubleText::new(number + 0.0).as_bytes().to_vec(),
+            Value::Number(number) => exchange.add_word(DoubleText::new(number + 0.0).as_bytes()),
             _ => {
                 let message = "ERR Lua redis lib command arguments must be strings or integers";
                 return Err(Failure::Table(message));
             }
-        };
-        len += word.len();
-        budget.fit(len)?;
-        words.push(word);
+        }
+        budget.fit(exchange.text_len())?;
     }
-    Ok(words)
+    Ok(exchange)
 }
 
 /// The first word is the error's code. A text of one word gets `ERR`.

@@ -1,6 +1,6 @@
 /* Every file of Lua includes this, as LUA_USER_H. */
 
-/* The C library's conversions take a fifth of a rate limiter's time. c_number.rs has these. */
+/* The C library's conversions are slow for whole numbers. c_number.rs has these. */
 double zsetd_read_number(const char *text, char **end);
 void zsetd_write_number(char *text, double number);
 #undef lua_str2number

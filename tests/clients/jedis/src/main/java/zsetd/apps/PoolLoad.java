@@ -1,5 +1,7 @@
 package zsetd.apps;
 
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -20,6 +22,8 @@ import redis.clients.jedis.Response;
 public final class PoolLoad {
   /** As many as a default pool has connections. */
   private static final int THREADS = 8;
+
+  private static final int MOST_WARM_UPS = 40;
 
   private final JedisPool pool;
   private final int depth;
@@ -42,14 +46,25 @@ public final class PoolLoad {
     int calls = (numbers[2] - 1) / depth + 1;
     try (JedisPool pool = new JedisPool(new JedisPoolConfig(), "127.0.0.1", port, 20_000)) {
       PoolLoad load = new PoolLoad(pool, depth, numbers[3]);
-      // The first pass warms up the JIT compiler.
-      load.time(calls);
+      load.warmUp(calls / 2 + 1);
       long started = System.nanoTime();
       long[] nanos = load.time(calls);
       double rate = 1e9 * calls * depth / (System.nanoTime() - started);
       Arrays.sort(nanos);
       double p99 = nanos[(int) (nanos.length * 0.99)] / 1e6;
       System.out.printf(Locale.ROOT, "rps,p99_latency_ms%n%.0f,%.3f%n", rate, p99);
+    }
+  }
+
+  /** Runs until the JIT compiler is quiet: it shares the core, and would be what is measured. */
+  private void warmUp(int calls) throws InterruptedException, ExecutionException {
+    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    for (int pass = 0, quiet = 0; pass < MOST_WARM_UPS && quiet < 3; pass++) {
+      long compiling = compiler.getTotalCompilationTime();
+      long started = System.nanoTime();
+      time(calls);
+      double millis = (System.nanoTime() - started) / 1e6;
+      quiet = compiler.getTotalCompilationTime() - compiling < millis / 20 ? quiet + 1 : 0;
     }
   }
 
