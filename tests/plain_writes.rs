@@ -145,8 +145,12 @@ fn a_long_range_of_a_board_is_removed_in_few_words() {
     let trims =
         ["ZREMRANGEBYRANK b 7 -9", "ZPOPMAX b 5555", "ZBOARD DEFINE b LOW CAP 9\nZADD b -1 new"];
     for (scores, trim) in [1, 50, 6_000].into_iter().flat_map(|it| trims.map(|trim| (it, trim))) {
-        let pairs = String::from_iter((0..6_000).map(|n| format!(" {}.1 m{n}", n * 7 % scores)));
-        client.ask(&format!("DEL b\nZBOARD DEFINE b HIGH\nZADD b{pairs}\n{trim}\nSET end 1"));
+        client.ask("DEL b\nZBOARD DEFINE b HIGH");
+        for first in [0, 3_000] {
+            let pairs = (first..first + 3_000).map(|n| format!(" {}.1 m{n}", n * 7 % scores));
+            assert_eq!(client.ask(&format!("ZADD b{}", String::from_iter(pairs))), ":3000");
+        }
+        client.ask(&format!("{trim}\nSET end 1"));
         for command in std::iter::repeat_with(|| link.receive_command()) {
             assert!(command[0] != b"ZREM" || command.len() < 1_000, "{trim}");
             copy.send_bytes(&encode(&command));

@@ -91,27 +91,41 @@ pub fn put_in_order(operation: Operation, inputs: &mut [Input]) {
     }
 }
 
-/// The members of the result with their scores, in no particular order. It may stop early once it
-/// has `enough`. There is at least one input.
+/// The members of the result with their scores, in no particular order. There is at least one input.
 pub fn combine<'a>(
     operation: Operation,
     mut inputs: Vec<Input<'a>>,
     aggregate: Aggregate,
-    enough: usize,
 ) -> Vec<Scored<'a>> {
     put_in_order(operation, &mut inputs);
-    let inputs = &inputs[..];
     match operation {
-        Operation::Union => union(inputs, aggregate),
+        Operation::Union => union(&inputs, aggregate),
         Operation::Intersection => {
-            let sieve =
-                inputs.get(1).and_then(|it| it.set.sieve_for(inputs[0].set.len().min(enough)));
-            filter_first(inputs, aggregate, sieve.as_ref(), enough, |total, found, weight| {
-                found.map(|score| aggregate.combine(total, aggregate.weigh(score, weight)))
-            })
+            let mut result = Vec::with_capacity(128);
+            intersect(&inputs, aggregate, usize::MAX, |run| result.append(run));
+            result
         }
-        Operation::Difference => difference(inputs),
+        Operation::Difference => difference(&inputs),
     }
+}
+
+/// How many members all inputs have, up to `most`.
+pub fn count_common(mut inputs: Vec<Input>, most: usize) -> usize {
+    put_in_order(Operation::Intersection, &mut inputs);
+    intersect(&inputs, Aggregate::Sum, most, |_| ()).min(most)
+}
+
+fn intersect<'a>(
+    inputs: &[Input<'a>],
+    aggregate: Aggregate,
+    enough: usize,
+    take: impl FnMut(&mut Vec<Scored<'a>>),
+) -> usize {
+    let sieve = inputs.get(1).and_then(|it| it.set.sieve_for(inputs[0].set.len().min(enough)));
+    let keep = |total, found: Option<f64>, weight| {
+        found.map(|score| aggregate.combine(total, aggregate.weigh(score, weight)))
+    };
+    filter_first(inputs, aggregate, sieve.as_ref(), enough, keep, take)
 }
 
 fn difference<'a>(inputs: &[Input<'a>]) -> Vec<Scored<'a>> {
@@ -119,7 +133,9 @@ fn difference<'a>(inputs: &[Input<'a>]) -> Vec<Scored<'a>> {
     let lookups = first.set.len().saturating_mul(others.len());
     if lookups / 4 <= first.set.len() + others.iter().map(|other| other.set.len()).sum::<usize>() {
         let keep = |total, found: Option<f64>, _| found.is_none().then_some(total);
-        return filter_first(inputs, Aggregate::Sum, None, usize::MAX, keep);
+        let mut result = Vec::with_capacity(128);
+        filter_first(inputs, Aggregate::Sum, None, usize::MAX, keep, |run| result.append(run));
+        return result;
     }
     // Many small sets are quicker to subtract as one.
     let excluded = Set::from_distinct(union(others, Aggregate::Sum).into_iter().map(|(it, _)| it));
@@ -143,14 +159,16 @@ fn union<'a>(inputs: &[Input<'a>], aggregate: Aggregate) -> Vec<Scored<'a>> {
 
 /// Passes the first input's members through each other input. `keep` gets the total so far, the
 /// member's score in that input and the input's weight, and returns the new total or drops it.
+/// `take` gets those that stay, a run at a time, until there are `enough`. Returns how many it got.
 fn filter_first<'a>(
     inputs: &[Input<'a>],
     aggregate: Aggregate,
     sieve: Option<&Sieve>,
     enough: usize,
     keep: impl Fn(f64, Option<f64>, f64) -> Option<f64>,
-) -> Vec<Scored<'a>> {
-    let (mut result, mut kept) = (Vec::with_capacity(128), Vec::with_capacity(128));
+    mut take: impl FnMut(&mut Vec<Scored<'a>>),
+) -> usize {
+    let (mut count, mut kept) = (0, Vec::with_capacity(128));
     inputs[0].each_run(aggregate, sieve, |run| {
         for input in &inputs[1..] {
             input.set.each_score(
@@ -166,10 +184,11 @@ fn filter_first<'a>(
             run.clear();
             std::mem::swap(run, &mut kept);
         }
-        result.append(run);
-        result.len() < enough
+        count += run.len();
+        take(run);
+        count < enough
     });
-    result
+    count
 }
 
 /// Narrows a result to those with these ascending ranks, without sorting it.

@@ -64,7 +64,7 @@ pub fn combine(
 ) -> Result<SortedSet, Unfit> {
     let unfit = |member: Member, cause| Unfit { member: member.to_vec(), cause };
     let unweighted = inputs.iter().map(|&(set, _)| Input { set, weight: 0.0 }).collect();
-    let result = algebra::combine(operation, unweighted, Aggregate::Sum, usize::MAX);
+    let result = algebra::combine(operation, unweighted, Aggregate::Sum);
     let (fields, has_score) = (vec![0; result.len() * kind.fields()], vec![false; result.len()]);
     let mut tallies = Tallies { kind, aggregate, fields, has_score };
     if operation == Operation::Union {

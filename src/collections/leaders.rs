@@ -173,7 +173,7 @@ mod tests {
             let (search, count) =
                 (Search { operation, inputs: &inputs, aggregate, best_first }, rng.usize(..100));
             let Some(leaders) = search.run(count) else { continue };
-            let whole = combine(operation, inputs.clone(), aggregate, usize::MAX);
+            let whole = combine(operation, inputs.clone(), aggregate);
             let mut expected: Vec<_> = in_order(&whole).map(|it| (it.0.member(), it.1)).collect();
             if best_first == Direction::Descending {
                 expected.reverse();

@@ -2,9 +2,11 @@
 
 use std::cmp::Ordering;
 
+use itertools::{Either, Itertools};
+
 use super::strings::StringList;
 use super::{Arg, Args, Context, Effect, Error, Group, Keys, OptionalKeys, Result, Use, family};
-use crate::collections::{ByteString, End, List, Member};
+use crate::collections::{ByteString, Direction, End, List, Member};
 use crate::keyspace::{Classes, Event, Keyspace, Value};
 use crate::resp::number::parse_bound;
 use crate::slot::{slot_of, tag_of};
@@ -88,6 +90,8 @@ pub struct Sort<'a> {
 
 struct Row {
     element: ByteString,
+    /// Where it was, which settles a tie.
+    index: usize,
     number: f64,
     /// What ALPHA with BY goes by.
     text: ByteString,
@@ -110,23 +114,14 @@ impl<'a> Sort<'a> {
             _ => {}
         }
         let Context { keyspace, reply, effect, .. } = context;
-        let (options, (mut rows, is_unordered)) = (&self.options, rows_of(keyspace, self.key)?);
-        // What is stored must not depend on how a set happens to be laid out.
-        let sorts_anyway = options.keeps_order && is_unordered && options.store.is_some();
-        if sorts_anyway || (options.is_alphabetic && options.by.is_none() && !options.keeps_order) {
-            rows.sort_by(|a, b| options.directed(a.element.cmp(&b.element)));
-        } else if !options.keeps_order {
-            rows.iter_mut().try_for_each(|row| options.weigh(row, keyspace))?;
-            rows.sort_by(|a, b| options.directed(options.compare(a, b)));
-        } else if options.is_descending && !is_unordered {
-            rows.reverse();
-        }
-        let rows = rows.iter().skip(options.offset).take(options.count.unwrap_or(usize::MAX));
+        let (options, source) = (&self.options, keyspace.value(self.key).cloned());
+        let rows = source.map_or(Ok(Vec::new()), |source| options.select(&source, keyspace))?;
         let patterns = if options.gets.is_empty() { &[&b"#"[..]] } else { &options.gets[..] };
         let len = Some(rows.len().saturating_mul(patterns.len()))
             .filter(|&it| it <= MAX_LOOKUPS.max(rows.len()));
         let len = len.ok_or(Error::TooManyLookups(MAX_LOOKUPS))?;
-        let cells = rows.flat_map(|row| patterns.iter().map(|pattern| (pattern, &row.element)));
+        let cells =
+            rows.iter().flat_map(|element| patterns.iter().map(move |pattern| (pattern, element)));
         let found = cells.map(|(pattern, element)| look_up(keyspace, pattern, element));
         let Some(destination) = options.store else {
             reply.array(len);
@@ -168,11 +163,32 @@ impl<'a> Sort<'a> {
 }
 
 impl Options<'_> {
-    fn directed(&self, order: Ordering) -> Ordering {
-        if self.is_descending { order.reverse() } else { order }
+    /// The elements within LIMIT, in order. It holds few others.
+    fn select(&self, source: &Value, keyspace: &mut Keyspace) -> Result<Vec<ByteString>> {
+        let (is_unordered, count) =
+            (matches!(source, Value::Set(_)), self.count.unwrap_or(usize::MAX));
+        // What is stored must not depend on how a set happens to be laid out.
+        if self.keeps_order && !(is_unordered && self.store.is_some()) {
+            let from = if self.is_descending && !is_unordered { End::Right } else { End::Left };
+            return Ok(elements(source, from, self.offset)?.take(count).collect());
+        }
+        let rows = elements(source, End::Left, 0)?.zip(0..).map(|it| self.weigh(it, keyspace));
+        // The selection holds up to twice as many.
+        let end = self.offset.saturating_add(count).min(usize::MAX / 2);
+        let sorted =
+            rows.process_results(|it| it.k_smallest_relaxed_by(end, |a, b| self.compare(a, b)))?;
+        Ok(sorted.skip(self.offset).take(count).map(|row| row.element).collect())
     }
 
-    fn weigh(&self, row: &mut Row, keyspace: &mut Keyspace) -> Result {
+    fn goes_by_element(&self) -> bool {
+        self.keeps_order || (self.is_alphabetic && self.by.is_none())
+    }
+
+    fn weigh(&self, (element, index): (ByteString, usize), keyspace: &mut Keyspace) -> Result<Row> {
+        let mut row = Row { element, index, number: 0.0, text: ByteString::default() };
+        if self.goes_by_element() {
+            return Ok(row);
+        }
         let weight = look_up(keyspace, self.by.unwrap_or(b"#"), &row.element);
         if self.is_alphabetic {
             row.text = weight;
@@ -180,36 +196,35 @@ impl Options<'_> {
             row.number =
                 parse_bound(text).filter(|_| !text.is_empty()).ok_or(Error::NotSortable)?;
         }
-        Ok(())
+        Ok(row)
     }
 
     fn compare(&self, a: &Row, b: &Row) -> Ordering {
-        match self.is_alphabetic {
+        let order = match self.is_alphabetic && !self.goes_by_element() {
             true => a.text.present().cmp(&b.text.present()),
             false => a
                 .number
                 .partial_cmp(&b.number)
                 .unwrap_or(Ordering::Equal)
                 .then_with(|| a.element.cmp(&b.element)),
-        }
+        };
+        if self.is_descending { order.reverse() } else { order }.then(a.index.cmp(&b.index))
     }
 }
 
-/// With whether the key's type has no order of its own.
-fn rows_of(keyspace: &mut Keyspace, key: Arg) -> Result<(Vec<Row>, bool)> {
-    let row = |member: Member| Row {
-        element: member.with_bytes(ByteString::new),
-        number: 0.0,
-        text: ByteString::default(),
+/// In order from one end, without the first `skipped`.
+fn elements(source: &Value, from: End, skipped: usize) -> Result<impl Iterator<Item = ByteString>> {
+    let members = match source {
+        Value::List(list) => Either::Left(list.iter_from(from, skipped)),
+        other => {
+            let (set, len) = other.as_scored().map(|set| (set, set.len()))?;
+            let direction =
+                if from == End::Left { Direction::Ascending } else { Direction::Descending };
+            let ranks = direction.ascending_ranks(skipped.min(len)..len, len);
+            Either::Right(set.range(ranks, direction).map(|it| it.member))
+        }
     };
-    Ok(match keyspace.value(key) {
-        None => (Vec::new(), false),
-        Some(Value::List(list)) => (list.iter().map(row).collect(), false),
-        Some(value) => (
-            value.as_scored()?.iter().map(|it| row(it.member)).collect(),
-            matches!(value, Value::Set(_)),
-        ),
-    })
+    Ok(members.map(|member: Member| member.with_bytes(ByteString::new)))
 }
 
 /// What `#`, `name*` or `name*->field` stands for, with the element in the place of the star.

@@ -14,7 +14,7 @@ pub struct Glance<'a> {
 }
 
 impl<'a> Glance<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn at(keyspace: &'a mut Keyspace, key: &[u8]) -> Result<Self, WrongType> {
         let Some(spot) = keyspace.find_to_read(key, Visitor::Glancer) else {
             return Ok(Self { members: SortedSet::empty(), overdue: None });

@@ -34,7 +34,15 @@ impl Timers {
         ranks: &Range<usize>,
     ) -> Option<Self> {
         let probes = |ranks| members.range(ranks, Direction::Ascending).map(|it| it.member.into());
-        if ranks.len() <= 3 * (members.len() - ranks.len()) {
+        let staying = members.len() - ranks.len();
+        if self.ledger.is_empty() && self.deadlines.len() < ranks.len().min(staying) {
+            let goes =
+                |member: &Probe| members.rank(member).is_some_and(|it| ranks.contains(&it.0));
+            let timed = self.deadlines.clone();
+            timed.iter().map(|it| it.member.into()).filter(goes).for_each(|it| self.forget(&it));
+            return None;
+        }
+        if ranks.len() <= 3 * staying {
             probes(ranks.clone()).for_each(|member| self.forget(&member));
             return None;
         }

@@ -14,7 +14,7 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    #[inline]
+    #[inline(always)]
     pub fn words(&self) -> SmallVec<[&[u8]; 8]> {
         let mut rest = &self.text[..];
         self.lens.iter().map(|&len| rest.split_off(..len).expect("it was added")).collect()

@@ -1,7 +1,7 @@
 //! Large sets take other ways to the same answers.
 
 use fastrand::Rng;
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use zsetd::internal::Next;
 
 use crate::notation::encode;
@@ -97,4 +97,46 @@ fn a_backlog_of_expired_members_holds_up_only_those_who_need_it_gone() {
     assert_eq!(server.info("expired_subkeys"), "1000");
     assert_eq!(server.receive(2), r#"["m10000"]"#);
     assert_eq!(server.info("expired_subkeys"), "10000");
+}
+
+#[test]
+fn a_trim_forgets_the_few_deadlines_in_its_range() {
+    let mut server = Simulation::new();
+    fill(&mut server, "ZADD z", (0..1_000).map(|n| format!("{n} m{n}")));
+    server.ask("ZPEXPIRE z 500 MEMBERS 4 m99 m100 m599 m600");
+    server.ask("ZREMRANGEBYRANK z 100 599");
+    server.ask("ZADD z 1 m100 1 m599");
+    assert_eq!(server.ask("ZPTTL z MEMBERS 4 m99 m100 m599 m600"), "[:500 :-1 :-1 :500]");
+}
+
+#[test]
+fn a_former_board_orders_new_ties_by_member_in_every_block() {
+    let mut server = Simulation::new();
+    server.ask("ZBOARD DEFINE board HIGH");
+    for n in 1..=400 {
+        server.ask(&format!("ZADD board {n} m{n}"));
+    }
+    fill(&mut server, "ZADD board", (1..=400).map(|n| format!("{n} b{n}")));
+    server.ask("RENAME board plain");
+    fill(&mut server, "ZADD plain", (1..=400).map(|n| format!("{n} a{n}")));
+    let expected = (1..=400).map(|n| format!(r#""a{n}" "b{n}" "m{n}""#)).join(" ");
+    assert_eq!(server.ask("ZRANGE plain 0 -1"), format!("[{expected}]"));
+}
+
+#[test]
+fn a_limited_sort_is_a_part_of_the_whole_one() {
+    let (mut server, mut rng) = (Simulation::new(), Rng::with_seed(1));
+    let numbers = Vec::from_iter((0..3_000).map(|_| rng.u32(..2_000)));
+    fill(&mut server, "RPUSH list", numbers.iter().map(u32::to_string));
+    fill(&mut server, "SADD set", numbers.iter().map(u32::to_string));
+    fill(&mut server, "ZADD sorted", numbers.iter().map(|n| format!("{} {n}", n % 7)));
+    server.ask(&format!("MSET {}", (0..1_500).map(|n| format!("w{n} {}", n % 13)).join(" ")));
+    let ways = ["", "ALPHA", "BY w*", "BY w* ALPHA", "BY nosort"];
+    for (key, way, order) in iproduct!(["list", "set", "sorted"], ways, ["ASC", "DESC"]) {
+        let whole = server.ask(&format!("SORT {key} {way} {order}"));
+        let (offset, count) = (rng.usize(..3_100), rng.usize(..40));
+        let part = whole.trim_matches(['[', ']']).split(' ').skip(offset).take(count).join(" ");
+        let limited = format!("SORT {key} {way} {order} LIMIT {offset} {count}");
+        assert_eq!(server.ask(&limited), format!("[{part}]"), "{limited}");
+    }
 }

@@ -17,7 +17,7 @@ const SIZE: usize = 10 * MILLION;
 /// Makes a server ready, and gives the command to watch.
 type Stall = fn(&mut Server, Scale) -> Result<Batch>;
 
-const STALLS: [(&str, Stall); 8] = [
+const STALLS: [(&str, Stall); 10] = [
     ("the best of a group of 10M", |server, _| {
         server.client.run(&command!("ZRANGESTORE", "group", "board", 0, -1))?;
         Ok(command!("ZSTANDINGS", "board", "AMONG", "group", "COUNT", 1))
@@ -38,6 +38,11 @@ const STALLS: [(&str, Stall); 8] = [
         expire_members(server, scale).map(|()| command!("ZRANGE", "board", 0, 9))
     }),
     ("RENAME to a plain key", |_, _| Ok(command!("RENAME", "board", "plain"))),
+    ("ZBOARD DROP", |_, _| Ok(command!("ZBOARD", "DROP", "board"))),
+    ("a screen among a group of 10M", |server, _| {
+        server.client.run(&command!("ZRANGESTORE", "group", "board", 0, -1))?;
+        Ok(command!("ZSTANDINGS", "board", "AMONG", "group", "SCREEN", "nobody"))
+    }),
 ];
 
 pub fn run(lineup: &Lineup, options: &Options) -> Result<Vec<Table>> {

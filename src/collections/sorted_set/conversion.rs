@@ -29,11 +29,8 @@ impl SortedSet {
     }
 
     /// The set with scores of a kind that holds them. Ties keep their order, or go by member.
+    /// Even if no member moves, a clone won't do: a board's lanes don't tell ties apart by member.
     pub fn rebuilt(&self, kind: ScoreKind, are_ties_by_member: bool) -> Self {
-        let is_in_order = || self.iter().is_sorted_by(|a, b| a.order(b).is_lt());
-        if self.differs_from(kind) == Ok(false) && (!are_ties_by_member || is_in_order()) {
-            return self.clone();
-        }
         let mut builder =
             Builder::new(if are_ties_by_member { Ties::ByMember } else { Ties::NewestLast });
         for Entry { score, member } in self.iter() {

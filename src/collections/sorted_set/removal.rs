@@ -11,7 +11,7 @@ use super::{Direction, Form, SortedSet};
 const QUICK_LEN: usize = if cfg!(test) { 200 } else { 10_000 };
 
 impl SortedSet {
-    /// Takes time for each member, and leaves the set tidy.
+    /// Takes time for each member, and frees them at once.
     #[inline]
     pub fn remove_range(&mut self, ranks: Range<usize>) {
         match &mut self.form {

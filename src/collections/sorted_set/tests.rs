@@ -346,7 +346,7 @@ fn algebra_on_sets_that_outgrow_the_cache_matches_a_map() {
         let mut expected: Vec<_> = scored.collect();
         expected.sort();
         let inputs = sets.iter().map(|set| Input { set, weight: 1.0 }).collect();
-        let result = algebra::combine(operation, inputs, Aggregate::Sum, usize::MAX);
+        let result = algebra::combine(operation, inputs, Aggregate::Sum);
         let found =
             algebra::in_order(&result).map(|(it, score)| (score as u32, it.member().to_vec()));
         assert!(found.eq(expected), "{operation:?}");

@@ -71,12 +71,11 @@ impl Stream {
         contents.groups.insert(name.into(), group);
     }
 
-    /// Returns whether it was there.
-    pub fn remove_group(&mut self, name: &[u8]) -> bool {
+    pub fn remove_group(&mut self, name: &[u8]) -> Option<Group> {
         let contents = self.contents_mut();
-        let Some(group) = contents.groups.remove(name) else { return false };
+        let group = contents.groups.remove(name)?;
         contents.group_bytes -= size_of::<Group>() + name.len() + group.heap_bytes();
-        true
+        Some(group)
     }
 
     /// `None` if there is no such group.

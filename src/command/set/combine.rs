@@ -50,16 +50,16 @@ impl<'a> Combine<'a> {
             });
         }
         limit_repeats(&inputs)?;
-        let enough = if let Output::CountUpTo(limit) = self.output { limit } else { usize::MAX };
-        let result = algebra::combine(self.operation, inputs, Aggregate::Sum, enough);
-
+        let combine = |inputs| algebra::combine(self.operation, inputs, Aggregate::Sum);
         match self.output {
-            Output::CountUpTo(limit) => reply.count(result.len().min(limit)),
+            Output::CountUpTo(limit) => reply.count(algebra::count_common(inputs, limit)),
             Output::List => {
+                let result = combine(inputs);
                 reply.set(result.len());
                 write_members(reply, result.iter().map(|(probe, _)| probe.member()));
             }
             Output::Store(destination) => {
+                let result = combine(inputs);
                 reply.count(result.len());
                 let set = Set::from_distinct(result.into_iter().map(|(probe, _)| probe));
                 drop(values);

@@ -209,26 +209,26 @@ fn combine_doubles(
     output: Output,
     reply: &mut Reply,
 ) -> Option<SortedSet> {
-    let enough = if options.count_limit == 0 { usize::MAX } else { options.count_limit };
+    if output == Output::Count {
+        let most = if options.count_limit == 0 { usize::MAX } else { options.count_limit };
+        reply.count(algebra::count_common(inputs, most));
+        return None;
+    }
     algebra::put_in_order(operation, &mut inputs);
     let (aggregate, best_first) = (options.aggregate, options.direction());
     let search = Search { operation, inputs: &inputs, aggregate, best_first };
     let leaders = options.limit.and_then(|limit| search.run(limit.end()));
-    let mut result =
-        leaders.unwrap_or_else(|| algebra::combine(operation, inputs, aggregate, enough));
+    let mut result = leaders.unwrap_or_else(|| algebra::combine(operation, inputs, aggregate));
     let ranks = options.ranks(result.len());
     algebra::keep_ranks(&mut result, ranks);
-    match output {
-        Output::Count => reply.count(result.len().min(enough)),
-        Output::List => {
-            let entries = algebra::in_order(&result)
-                .map(|(probe, score)| Entry { score: score.into(), member: probe.member() });
-            match options.is_reversed {
-                true => write_entries(reply, entries.rev(), options.with_scores),
-                false => write_entries(reply, entries, options.with_scores),
-            }
-        }
-        Output::Store(_) => return Some(SortedSet::from_ordered(algebra::in_order(&result))),
+    if let Output::Store(_) = output {
+        return Some(SortedSet::from_ordered(algebra::in_order(&result)));
+    }
+    let entries = algebra::in_order(&result)
+        .map(|(probe, score)| Entry { score: score.into(), member: probe.member() });
+    match options.is_reversed {
+        true => write_entries(reply, entries.rev(), options.with_scores),
+        false => write_entries(reply, entries, options.with_scores),
     }
     None
 }

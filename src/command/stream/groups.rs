@@ -70,12 +70,24 @@ impl<'a> Manage<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        let now = keyspace.now;
-        keyspace.update(self.key, |stream: &mut Stream| self.apply(stream, reply, now))
+        let (now, mut destroyed) = (keyspace.now, None);
+        keyspace.update(self.key, |stream: &mut Stream| {
+            self.apply(stream, reply, now, &mut destroyed)
+        })?;
+        if let Some(group) = destroyed.filter(|group| group.pending_len() > 0) {
+            keyspace.free_later(Box::new(group));
+        }
+        Ok(())
     }
 
     /// Returns whether it has changed anything.
-    fn apply(&self, stream: &mut Stream, reply: &mut Reply, now: Millis) -> Result<bool> {
+    fn apply(
+        &self,
+        stream: &mut Stream,
+        reply: &mut Reply,
+        now: Millis,
+        destroyed: &mut Option<Group>,
+    ) -> Result<bool> {
         if !stream.is_present() && !matches!(self.action, Action::Create { makes_stream: true, .. })
         {
             return Err(StreamError::NoStreamForGroup.into());
@@ -101,7 +113,10 @@ impl<'a> Manage<'a> {
                 reply.ok();
                 return Ok(true);
             }
-            Action::Destroy => Some(stream.remove_group(name).then_some(1)),
+            Action::Destroy => {
+                *destroyed = stream.remove_group(name);
+                Some(destroyed.as_ref().map(|_| 1))
+            }
             Action::AddConsumer(consumer) => stream.edit_group(name, |group, _| {
                 (!group.consumers().contains_key(consumer))
                     .then(|| group.meet(consumer, now))

@@ -18,7 +18,7 @@ impl Default for Latencies {
 }
 
 impl Latencies {
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, nanos: u64) {
         self.0.saturating_record(nanos.clamp(1, MAX_NANOS));
     }

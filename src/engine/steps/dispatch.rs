@@ -66,7 +66,7 @@ pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<()
         return Ok(());
     }
     if parts.keyspace.databases()[parts.clients[id].database].may_have_backlog
-        && meets_backlog(parts, id, call)
+        && works_off_backlog(parts, id, call)
     {
         parts.clients[id].totals.commands -= 1;
         return Err(Postponed::OneTurn);
@@ -79,9 +79,10 @@ pub fn dispatch(parts: &mut Parts, sender: &mut Sender, call: Call) -> Result<()
     Ok(())
 }
 
-/// Whether a key of the command has so many expired members that removing them would hold up others.
+/// Where a key of the command has too many expired members for one step, removes a slice of them.
+/// Returns whether the command must wait for more.
 #[inline(never)]
-fn meets_backlog(parts: &mut Parts, id: ClientId, call: Call) -> bool {
+fn works_off_backlog(parts: &mut Parts, id: ClientId, call: Call) -> bool {
     if call.has(Flags::GLANCES) || parts.scripting.is_busy() {
         return false;
     }
