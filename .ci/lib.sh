@@ -29,11 +29,9 @@ await() {
   done
 }
 
-# Below the ports that the kernel gives to outgoing connections.
+root=$PWD
 free_port() {
-  local port
-  while port=$((20000 + RANDOM % 10000)) && [[ -n $(ss -Htan "sport = :$port") ]]; do :; done
-  echo "$port"
+  "$root/tests/clients/free-port"
 }
 
 # listens PID PORT

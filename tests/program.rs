@@ -150,7 +150,9 @@ fn systemd_hears_that_it_is_ready() {
 fn it_listens_on_several_addresses_and_a_unix_socket_until_shutdown() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("z.sock");
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    // Below the ports that the kernel hands out, which another test could get first.
+    let is_free = |&port: &u16| TcpListener::bind(("127.0.0.1", port)).is_ok();
+    let port = (9_000..10_000).find(is_free).unwrap().to_string();
     let mut command = zsetd();
     command.args(["--port", &port, "--bind", "127.0.0.1", "127.0.0.2", "-::1", "-192.0.2.1"]);
     let server = Zsetd::start(command.arg("--unixsocket").arg(&path));

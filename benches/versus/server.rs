@@ -79,8 +79,8 @@ impl Server {
     }
 
     fn start_in(folder: TempDir, program: Program, setup: Setup) -> Result<Self> {
-        let [port, spare_port] = free_ports()?;
-        let tls_port = setup.tls.then_some(spare_port);
+        let port = free_port()?;
+        let tls_port = setup.tls.then_some(port + 1);
         let mut command = Command::new(&program.path);
         command.args(["--port", &port.to_string()]);
         if let Some(port) = tls_port {
@@ -132,9 +132,12 @@ impl Server {
     }
 }
 
-fn free_ports() -> Result<[u16; 2]> {
-    let [first, second] = [(); 2].map(|()| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
-    Ok([first?.local_addr()?.port(), second?.local_addr()?.port()])
+/// The first of two. They lie below those that the kernel hands out, which another socket could get
+/// before the server listens.
+fn free_port() -> Result<u16> {
+    let is_free = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok();
+    let mut ports = (fastrand::u16(10_000..19_000)..20_000).step_by(2);
+    ports.find(|&port| is_free(port) && is_free(port + 1)).context("no port is free")
 }
 
 struct Process(Child);

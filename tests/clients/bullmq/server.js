@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { env } from "node:process";
@@ -20,20 +19,14 @@ export async function waitUntil(condition) {
   }
 }
 
-async function freePort() {
-  const listener = createServer().listen(0, host);
-  await once(listener, "listening");
-  const { port } = listener.address();
-  await once(listener.close(), "close");
-  return port;
-}
+const freePort = () => Number(execFileSync("../free-port", { encoding: "utf8" }));
 
 /** zsetd with its default settings, on a free loopback port. */
 export class Server {
   folder = mkdtempSync(join(tmpdir(), "bullmq-"));
 
   async start() {
-    this.connection ??= { host, port: await freePort() };
+    this.connection ??= { host, port: freePort() };
     const settings = ["--port", this.connection.port, "--bind", host, "--dir", this.folder];
     this.process = spawn(env.ZSETD_BIN, settings, { stdio: ["ignore", "pipe", "pipe"] });
     this.ended = once(this.process, "close");

@@ -7,8 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
-	"strconv"
-	"sync"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,9 +15,6 @@ import (
 )
 
 const patience = 60 * time.Second
-
-// starting keeps other tests from taking a port between its release and the server's start.
-var starting sync.Mutex
 
 // server is zsetd with its default settings, on a free loopback port.
 type server struct {
@@ -30,13 +26,11 @@ type server struct {
 // newServer also makes the test parallel, since it shares nothing.
 func newServer(t *testing.T) *server {
 	t.Parallel()
-	starting.Lock()
-	defer starting.Unlock()
 	s := &server{t: t, folder: t.TempDir()}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := exec.Command("../free-port").Output()
 	check(t, err)
-	s.address, s.port = listener.Addr().String(), strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	check(t, listener.Close())
+	s.port = strings.TrimSpace(string(port))
+	s.address = "127.0.0.1:" + s.port
 	t.Cleanup(s.kill)
 	s.start()
 	return s
@@ -70,8 +64,6 @@ func (s *server) kill() {
 }
 
 func (s *server) crashAndRestart() {
-	starting.Lock()
-	defer starting.Unlock()
 	s.kill()
 	s.start()
 }

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import socket
 import subprocess
 import tempfile
 import time
@@ -34,8 +33,7 @@ def wait_until(condition):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return int(subprocess.check_output(Path(__file__).parent / "../free-port"))
 
 
 class Server:

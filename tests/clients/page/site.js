@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { env } from "node:process";
@@ -34,13 +33,7 @@ export async function eventually(read, wanted) {
   }
 }
 
-async function freePort() {
-  const listener = createServer().listen(0, HOST);
-  await once(listener, "listening");
-  const { port } = listener.address();
-  await once(listener.close(), "close");
-  return port;
-}
+const freePort = () => Number(execFileSync("../free-port", { encoding: "utf8" }));
 
 /** A new server and a browser's tab, for one test. An error in the page's scripts fails it. */
 export class Site {
@@ -48,7 +41,7 @@ export class Site {
 
   static async of(test, contextOptions = {}) {
     const site = new Site();
-    [site.port, site.httpPort] = [await freePort(), await freePort()];
+    [site.port, site.httpPort] = [freePort(), freePort()];
     site.origin = `http://${HOST}:${site.httpPort}`;
     const [context, errors] = [await browser.newContext(contextOptions), []];
     site.page = (await context.newPage()).on("pageerror", (error) => errors.push(error));

@@ -1,7 +1,6 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -25,8 +24,7 @@ class Server:
     """zsetd with its default settings, on a free loopback port."""
 
     def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.port = listener.getsockname()[1]
+        self.port = int(subprocess.check_output(Path(__file__).parent / "../free-port"))
         self.folder, self.url = folder, f"redis://127.0.0.1:{self.port}"
         once = Retry(NoBackoff(), 0)
         self.client = redis.Redis("127.0.0.1", self.port, socket_timeout=PATIENCE, retry=once)

@@ -5,8 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,8 +32,8 @@ final class TestServer implements BeforeEachCallback, AfterEachCallback {
   @Override
   public void beforeEach(ExtensionContext context) throws Exception {
     folder = Files.createTempDirectory("java-neighbours");
-    try (var socket = new ServerSocket(0, 1, InetAddress.getByName(HOST))) {
-      port = socket.getLocalPort();
+    try (var printed = new ProcessBuilder("../free-port").start().inputReader()) {
+      port = Integer.parseInt(printed.readLine());
     }
     start();
   }
