@@ -22,7 +22,7 @@ mod small_bytes;
 mod sorted_set;
 pub mod stream;
 mod table;
-mod tiny;
+pub mod tiny;
 mod totals;
 mod votes;
 
@@ -38,6 +38,6 @@ pub use score::Score;
 pub use set::{Set, SetBuilder};
 pub use skiplist::{Errand, FieldWrite, Scouts};
 pub use small_bytes::SmallBytes;
-pub use sorted_set::{Builder, Direction, Duplicate, SortedSet, Unfit};
+pub use sorted_set::{Builder, Direction, Duplicate, Run, SortedSet, Unfit, conversion};
 pub use table::{Hash, Place, Sieve, Table};
 pub use votes::Election;

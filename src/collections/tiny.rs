@@ -65,34 +65,30 @@ fn take_score<'a>(bytes: &mut &'a [u8], before: &mut i64) -> Option<Score<'a>> {
     Some(Score { double, rest: bytes.split_off(..(header >> 1) as usize)? })
 }
 
-impl SortedSet {
-    #[inline]
-    pub fn is_tiny(&self) -> bool {
-        self.is_compact() && self.len() <= MAX_LEN
-    }
+#[inline]
+pub fn is_tiny(set: &SortedSet) -> bool {
+    set.is_compact() && set.len() <= MAX_LEN
+}
 
-    pub fn pack(&self, out: &mut Vec<u8>) {
-        let mut before = 0;
-        for Entry { score, member } in self.iter() {
-            put_member(out, member);
-            put_score(out, score, &mut before);
-        }
-    }
-
-    pub fn unpack(bytes: &[u8]) -> Self {
-        let mut before = 0;
-        unpack(bytes, |bytes| take_score(bytes, &mut before))
+pub fn pack_sorted_set(set: &SortedSet, out: &mut Vec<u8>) {
+    let mut before = 0;
+    for Entry { score, member } in set.iter() {
+        put_member(out, member);
+        put_score(out, score, &mut before);
     }
 }
 
-impl Set {
-    pub fn pack(&self, out: &mut Vec<u8>) {
-        self.members().iter().for_each(|entry| put_member(out, entry.member));
-    }
+pub fn unpack_sorted_set(bytes: &[u8]) -> SortedSet {
+    let mut before = 0;
+    unpack(bytes, |bytes| take_score(bytes, &mut before))
+}
 
-    pub fn unpack(bytes: &[u8]) -> Self {
-        Self(unpack(bytes, |_| Some(Self::SCORE.into())))
-    }
+pub fn pack_set(set: &Set, out: &mut Vec<u8>) {
+    set.members().iter().for_each(|entry| put_member(out, entry.member));
+}
+
+pub fn unpack_set(bytes: &[u8]) -> Set {
+    Set(unpack(bytes, |_| Some(Set::SCORE.into())))
 }
 
 #[inline]

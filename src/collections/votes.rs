@@ -42,7 +42,8 @@ impl Bounds {
         // Sums of bytes are vectorized.
         let in_chunk = |chunk: &[u8], bar| chunk.iter().map(|&it| u8::from(it >= bar)).sum::<u8>();
         let reaching = |bar| self.0.chunks(128).map(move |it| usize::from(in_chunk(it, bar)));
-        (0..u8::BITS).rev().fold(0, |bar, bit| {
+        let highest = self.0.iter().fold(0, |highest, &it| it.max(highest));
+        (0..u8::BITS - highest.leading_zeros()).rev().fold(0, |bar, bit| {
             if reaching(bar | 1 << bit).sum::<usize>() >= counters { bar | 1 << bit } else { bar }
         })
     }
@@ -51,39 +52,60 @@ impl Bounds {
 impl<'a> Election<'a, '_> {
     /// Up to `count` members with their votes: most votes first, and then in byte order.
     pub fn winners(&self, count: usize) -> Vec<Scored<'a>> {
-        let mut bounds = Bounds(vec![0; (2 * self.ballots()).clamp(1, 1 << 22)]);
-        for (set, ranks) in self.voters {
-            let mut runs = set.runs(ranks.clone());
-            while let Some(hashes) = runs.read_hashes() {
-                hashes.iter().for_each(|&hash| bounds.raise(hash));
-            }
-        }
+        // The barred get a vote that outweighs all others, unless it is quicker to look for each
+        // candidate among them.
+        let ballots: usize = self.voters.iter().map(|(_, ranks)| ranks.len()).sum();
+        let (few, many): (Vec<&SortedSet>, _) =
+            self.barred.iter().partition(|set| set.len() <= ballots);
+        let voters = self.voters.iter().map(|(set, ranks)| (*set, ranks.clone(), 1.0));
+        let barred = few.into_iter().map(|set| (set, 0..set.len(), f64::NEG_INFINITY));
+        let poll = Poll::new(voters.chain(barred).collect(), many, self.host);
+
+        let mut bounds = Bounds(vec![0; (2 * ballots).clamp(1, 1 << 22)]);
+        poll.hashes[..ballots].iter().for_each(|&hash| bounds.raise(hash));
         let bar = bounds.reached_by(count.saturating_mul(SHORTLIST_FACTOR));
-        let winners = self.winners_among(count, |hash| bounds.of(hash) >= bar);
+        let winners = poll.winners_among(count, |hash| bounds.of(hash) >= bar);
         // Whoever was left out has fewer votes than the bar, and may still beat one who has too.
         let last = winners.last().filter(|_| winners.len() == count).map_or(0, |it| it.1 as u8);
         match last.max(1) >= bar || count == 0 {
             true => winners,
-            false => self.winners_among(count, |hash| bounds.of(hash) >= last),
+            false => poll.winners_among(count, |hash| bounds.of(hash) >= last),
         }
     }
+}
 
-    fn ballots(&self) -> usize {
-        self.voters.iter().map(|(_, ranks)| ranks.len()).sum()
+struct Poll<'a> {
+    /// Each set gives its members with these ranks this vote.
+    voters: Vec<(&'a SortedSet, Range<usize>, f64)>,
+    /// Of all those members, in their order.
+    hashes: Vec<Hash>,
+    barred: Vec<&'a SortedSet>,
+    host: Probe<'a>,
+}
+
+impl<'a> Poll<'a> {
+    fn new(
+        voters: Vec<(&'a SortedSet, Range<usize>, f64)>,
+        barred: Vec<&'a SortedSet>,
+        host: Probe<'a>,
+    ) -> Self {
+        let mut hashes = Vec::with_capacity(voters.iter().map(|it| it.1.len()).sum());
+        for (at, (set, ranks, _)) in voters.iter().enumerate() {
+            voters.get(at + 2).inspect(|(later, ..)| later.prefetch_if_compact());
+            let mut runs = set.runs(ranks.clone());
+            while let Some(run) = runs.read_hashes() {
+                hashes.extend_from_slice(run);
+            }
+        }
+        Self { voters, hashes, barred, host }
     }
 
     fn winners_among(&self, count: usize, is_listed: impl Fn(Hash) -> bool) -> Vec<Scored<'a>> {
-        // The barred get a vote that outweighs all others, unless it is quicker to look for each
-        // candidate among them.
-        let ballots = self.ballots();
-        let (few, many): (Vec<&SortedSet>, Vec<_>) =
-            self.barred.iter().partition(|set| set.len() <= ballots);
-        let voters = self.voters.iter().map(|(set, ranks)| (*set, ranks.clone(), 1.0));
-        let barred = few.into_iter().map(|set| (set, 0..set.len(), f64::NEG_INFINITY));
-        let (mut votes, mut run) = (Totals::with_capacity(ballots.min(256)), Vec::new());
-        for (set, ranks, vote) in voters.chain(barred) {
-            let mut runs = set.runs(ranks);
-            while runs.read_where(&is_listed, &mut run) {
+        let (mut hashes, mut run) = (&self.hashes[..], Vec::new());
+        let mut votes = Totals::with_capacity(hashes.len().min(256));
+        for &(set, ref ranks, vote) in &self.voters {
+            let mut runs = set.runs(ranks.clone());
+            while runs.read_where(&mut hashes, &is_listed, &mut run) {
                 run.iter_mut().for_each(|(_, score)| *score = vote);
                 votes.add(&run, |count, vote| count + vote);
                 run.clear();
@@ -93,7 +115,7 @@ impl<'a> Election<'a, '_> {
         let candidates = votes.into_vec();
         let count = count.min(candidates.len());
         let may_win = |(probe, votes): &Scored| {
-            *votes > 0.0 && many.iter().all(|barred| barred.score(probe).is_none())
+            *votes > 0.0 && self.barred.iter().all(|barred| barred.score(probe).is_none())
         };
         let order = |a: &Scored, b: &Scored| {
             b.1.total_cmp(&a.1).then_with(|| a.0.member().cmp(&b.0.member()))

@@ -16,13 +16,17 @@ pub struct Args<'a> {
     pub rest: &'a [Arg<'a>],
 }
 
+// On the busiest paths `let else` stands for `ok_or`, which builds and drops an error every time.
+#[inline]
 pub fn integer(arg: Arg) -> Result<i64> {
-    parse_integer(arg).ok_or(Error::NotAnInteger)
+    let Some(integer) = parse_integer(arg) else { return Err(Error::NotAnInteger) };
+    Ok(integer)
 }
 
 #[inline]
 pub fn double(arg: Arg) -> Result<f64> {
-    parse_double(arg).ok_or(Error::NotAFloat)
+    let Some(double) = parse_double(arg) else { return Err(Error::NotAFloat) };
+    Ok(double)
 }
 
 pub fn long_double(arg: Arg) -> Result<LongDouble> {
@@ -42,7 +46,6 @@ impl<'a> Args<'a> {
 
     #[inline]
     pub fn required(&mut self) -> Result<Arg<'a>> {
-        // `ok_or` would build and drop an error every time.
         let Some(arg) = self.optional() else { return Err(Error::Syntax) };
         Ok(arg)
     }

@@ -8,8 +8,8 @@ use fastrand::Rng;
 
 use super::{Args, Error, Result};
 use crate::collections::algebra::Input;
-use crate::collections::{Direction, Entry, Member, Score, SortedSet, Spelling};
-use crate::resp::Reply;
+use crate::collections::{Direction, Entry, Member, Run, Score, SortedSet, Spelling};
+use crate::resp::{Reply, Sheet};
 
 /// Repeats are the one way for a short request on a small key to demand a huge reply.
 const MAX_SAMPLE_MIB: usize = 32;
@@ -107,14 +107,45 @@ pub fn stream_range(
                     let rank = rank.expect("each entry has a rank");
                     write_long_entry(reply, head, set, rank, with_scores.then_some(score));
                 }
-                _ => run.for_each(
-                    #[inline(always)]
-                    |entry| write_entry(reply, entry, with_scores),
-                ),
+                _ => write_run(reply, run, with_scores),
             }
         }
         ranks.is_empty()
     });
+}
+
+/// Like [`write_entry`] for each, but without making room for each.
+#[inline(always)]
+fn write_run(reply: &mut Reply, run: Run, with_scores: bool) {
+    let per_entry = Sheet::PER_STRING + if with_scores { Sheet::PER_DOUBLE } else { 0 };
+    let bytes = run.member_bytes_bound() + run.len() * per_entry;
+    reply.with_sheet(
+        bytes,
+        #[inline(always)]
+        |sheet| {
+            run.for_each(
+                #[inline(always)]
+                |entry| put_entry(sheet, entry, with_scores),
+            );
+        },
+    );
+}
+
+#[inline(always)]
+fn put_entry(sheet: &mut Sheet, Entry { score, member }: Entry, with_score: bool) {
+    if with_score {
+        sheet.pair();
+    }
+    match member {
+        Member::Integer(integer) => sheet.bulk_integer(integer),
+        Member::Text { head, tail } => sheet.bulk_joined(head, tail),
+        Member::Id(spelling, bytes) => sheet.bulk_with(|room| spelling.write(bytes, room).len()),
+    }
+    match score.long_field() {
+        _ if !with_score => {}
+        None => sheet.double(score.double),
+        Some(first) => sheet.whole_double(first),
+    }
 }
 
 #[cold]

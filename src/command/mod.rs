@@ -70,7 +70,6 @@ pub enum Effect {
     AsGiven,
     /// Another command, or none.
     Instead(Vec<Vec<u8>>),
-    Several(Vec<Vec<Vec<u8>>>),
     Restatement(Restatement),
     /// The value that this key ends up with.
     ValueOf(Vec<u8>),
@@ -88,11 +87,12 @@ impl Effect {
     }
 
     /// For a command whose effect comes in parts.
-    pub fn add(&mut self, commands: Vec<Vec<Vec<u8>>>) {
-        match self {
-            Self::Several(earlier) => earlier.extend(commands),
-            _ => *self = Self::Several(commands),
+    pub fn restatement(&mut self) -> &mut Restatement {
+        if !matches!(self, Self::Restatement(_)) {
+            *self = Self::Restatement(Restatement::default());
         }
+        let Self::Restatement(restated) = self else { unreachable!("it was just made one") };
+        restated
     }
 }
 

@@ -15,6 +15,7 @@ mod syntax;
 mod tls;
 mod users;
 
+pub(crate) use rewrite::rewrite_file;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};

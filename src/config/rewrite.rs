@@ -32,52 +32,49 @@ struct Change {
     goes_last: bool,
 }
 
-impl Config {
-    pub(crate) fn rewrite_file(&self) -> Result<(), RewriteError> {
-        let (file, launch) =
-            self.file.as_ref().zip(self.launch.as_ref()).ok_or(RewriteError::NoFile)?;
-        // A link stays a link.
-        let file = fs::canonicalize(file)?;
-        if !file.is_file() {
-            return Err(io::Error::other("it is not a regular file").into());
-        }
-        let mut on_disk = Loader::new(launch.folder.clone(), launch.profile);
-        let old = on_disk.read_main(&file)?;
-        on_disk.complete();
-        let mut wanted = self.clone();
-        if on_disk.included.contains("user") {
-            wanted.disable_missing_users(&on_disk.config);
-        }
-        Ok(replace(&file, &edit(&old, wanted.changes(launch, &on_disk)))?)
+pub(crate) fn rewrite_file(config: &Config) -> Result<(), RewriteError> {
+    let (file, launch) =
+        config.file.as_ref().zip(config.launch.as_ref()).ok_or(RewriteError::NoFile)?;
+    // A link stays a link.
+    let file = fs::canonicalize(file)?;
+    if !file.is_file() {
+        return Err(io::Error::other("it is not a regular file").into());
     }
+    let mut on_disk = Loader::new(launch.folder.clone(), launch.profile);
+    let old = on_disk.read_main(&file)?;
+    on_disk.complete();
+    let mut wanted = config.clone();
+    if on_disk.included.contains("user") {
+        wanted.disable_missing_users(&on_disk.config);
+    }
+    Ok(replace(&file, &edit(&old, changes(&wanted, launch, &on_disk)))?)
+}
 
-    fn changes(&self, launch: &Launch, on_disk: &Loader) -> Vec<Change> {
-        let wanted = Setting::ours().filter_map(|(setting, field)| {
-            let can_change = setting.traits.intersects(Traits::LIVE | Traits::COMMANDED);
-            let words = (field.get)(if can_change { self } else { &launch.given });
-            let is_from_environment =
-                setting.is(Traits::SECRET) && words == launch.environment_password.as_slice();
-            // No line takes such a directive back.
-            let stays = setting.is(Traits::UNLISTED) && !can_change;
-            let differs = words != (field.get)(&on_disk.config);
-            (!is_from_environment && !stays).then_some((setting, words, differs))
-        });
-        let wanted: Vec<_> = wanted.collect();
-        let is_linked = |setting: &Setting| Profile::LINKED.contains(&setting.name());
-        // Under Redis's name they also depend on what lies in the folder.
-        let pins_linked = launch.profile.name != Name::Zsetd
-            || wanted.iter().any(|&(setting, _, differs)| differs && is_linked(setting));
-        let is_pinned =
-            |it: &Setting| pins_linked && is_linked(it) && !on_disk.given.contains(it.name());
-        let changed =
-            wanted.into_iter().filter(|&(setting, _, differs)| differs || is_pinned(setting));
-        let change = |(setting, words, _): (&'static Setting, Vec<String>, bool)| Change {
-            setting,
-            values: if setting.is(Traits::LINES) { words } else { vec![syntax::spell(&words)] },
-            goes_last: on_disk.included.contains(setting.name()),
-        };
-        changed.map(change).collect()
-    }
+fn changes(config: &Config, launch: &Launch, on_disk: &Loader) -> Vec<Change> {
+    let wanted = Setting::ours().filter_map(|(setting, field)| {
+        let can_change = setting.traits.intersects(Traits::LIVE | Traits::COMMANDED);
+        let words = (field.get)(if can_change { config } else { &launch.given });
+        let is_from_environment =
+            setting.is(Traits::SECRET) && words == launch.environment_password.as_slice();
+        // No line takes such a directive back.
+        let stays = setting.is(Traits::UNLISTED) && !can_change;
+        let differs = words != (field.get)(&on_disk.config);
+        (!is_from_environment && !stays).then_some((setting, words, differs))
+    });
+    let wanted: Vec<_> = wanted.collect();
+    let is_linked = |setting: &Setting| Profile::LINKED.contains(&setting.name());
+    // Under Redis's name they also depend on what lies in the folder.
+    let pins_linked = launch.profile.name != Name::Zsetd
+        || wanted.iter().any(|&(setting, _, differs)| differs && is_linked(setting));
+    let is_pinned =
+        |it: &Setting| pins_linked && is_linked(it) && !on_disk.given.contains(it.name());
+    let changed = wanted.into_iter().filter(|&(setting, _, differs)| differs || is_pinned(setting));
+    let change = |(setting, words, _): (&'static Setting, Vec<String>, bool)| Change {
+        setting,
+        values: if setting.is(Traits::LINES) { words } else { vec![syntax::spell(&words)] },
+        goes_last: on_disk.included.contains(setting.name()),
+    };
+    changed.map(change).collect()
 }
 
 /// A new value takes the place of its setting's first line, and the others go.

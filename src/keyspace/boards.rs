@@ -6,7 +6,7 @@ use super::calendar::Period;
 use super::series::{KnownPeriods, MAX_KEY_LEN, TOKENS_SUFFIX, WINDOW_SUFFIX, split_suffix};
 use super::shortlist::Shortlist;
 use super::{Board, BoardError, Collection, Definition, Ledger, Millis, Series, Value, Window};
-use crate::collections::{ScoreKind, SortedSet};
+use crate::collections::{ScoreKind, SortedSet, conversion};
 use crate::{glob, short};
 
 /// Up to this many patterns, trying each is quicker than making a shortlist.
@@ -185,8 +185,8 @@ impl Boards {
         let to = self.of(key);
         let kind = Board::kind(to);
         let is_known = kind.is_exact() && kind == from.kind;
-        let differs =
-            !is_known && set.differs_from(kind).map_err(|it| BoardError::unfit(key, it))?;
+        let differs = !is_known
+            && conversion::differs_from(set, kind).map_err(|it| BoardError::unfit(key, it))?;
         let is_freed = to.is_none() && (from.has_ties_by_arrival || differs);
         if differs || is_freed {
             value.rebuild(kind, is_freed);

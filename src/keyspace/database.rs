@@ -90,7 +90,7 @@ impl Database {
             _ if edited.is_emptied => drop(self.remove(place)),
             Some(value) => self.put_back(place, key, edited.has_changed.then_some(value)),
             None if is_timed => self.heed_timers(place),
-            None if is_small => self.warm.admit(&mut self.records, place),
+            None if is_small && edited.has_changed => self.warm.admit(&mut self.records, place),
             None => {}
         }
         Ok(edited)

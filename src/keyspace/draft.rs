@@ -2,8 +2,9 @@
 
 use std::ops::{Deref, Range};
 
+use super::value::is_slow_to_free;
 use super::{
-    Board, Expiry, Keyspace, Ledger, Loss, Millis, Reason, Tally, Timed, Timers, Value, WrongType,
+    Board, Expiry, Garbage, Keyspace, Ledger, Loss, Millis, Reason, Tally, Timers, Value, WrongType,
 };
 use crate::collections::{Probe, Score, ScoreBuffer, SortedSet, Ties};
 
@@ -14,8 +15,8 @@ pub struct Draft<'a> {
     pub ties: Ties,
     /// What was removed by rank, if the journal must be told.
     losses: Option<Vec<Loss>>,
-    /// The set as it was, if it was quicker to build what stays of it anew.
-    husk: Option<Value>,
+    /// What is slow to free of the set and its timers, if it was quicker to build what stays anew.
+    husk: Option<Garbage>,
 }
 
 impl Deref for Draft<'_> {
@@ -64,8 +65,10 @@ impl<'a> Draft<'a> {
             losses.push(Loss::of_ranks(self.members, ranks.clone()));
         }
         let former_timers = self.timers.as_mut().map(|it| it.forget_range(self.members, &ranks));
-        if let Some(husk) = self.members.cut_out(ranks) {
-            self.husk = Some(Timed::value(husk, former_timers.flatten().unwrap_or_default()));
+        let (removed, bytes) = (ranks.len(), self.members.heap_bytes());
+        let husk = (self.members.cut_out(ranks), former_timers.flatten());
+        if !matches!(husk, (None, None)) && is_slow_to_free(removed, bytes) {
+            self.husk = Some(Box::new(husk));
         }
     }
 
@@ -113,54 +116,52 @@ impl<'a> Draft<'a> {
     }
 }
 
-impl Keyspace {
-    /// Like [`Self::update`], for a sorted set.
-    #[inline]
-    pub fn update_sorted<E: From<WrongType>>(
-        &mut self,
-        key: &[u8],
-        edit: impl FnOnce(&mut Draft) -> Result<bool, E>,
-    ) -> Result<(), E> {
-        self.update_board(key, self.boards.of(key), edit)
-    }
+/// Like [`Keyspace::update`], for a sorted set.
+#[inline]
+pub fn update_sorted<E: From<WrongType>>(
+    keyspace: &mut Keyspace,
+    key: &[u8],
+    edit: impl FnOnce(&mut Draft) -> Result<bool, E>,
+) -> Result<(), E> {
+    update_board(keyspace, key, keyspace.boards.of(key), edit)
+}
 
-    /// The same, for a caller that has looked up the key's board.
-    #[inline]
-    pub fn update_board<E: From<WrongType>>(
-        &mut self,
-        key: &[u8],
-        board: Option<Board>,
-        edit: impl FnOnce(&mut Draft) -> Result<bool, E>,
-    ) -> Result<(), E> {
-        // A replay is told what the cap dropped.
-        let capped = board.filter(|_| self.expiry == Expiry::Removes);
-        let is_heard = || self.feed.interest.removals || !self.feed.interest.events.is_empty();
-        let losses = (board.is_some() && is_heard()).then(Vec::new);
-        let (mut by_rank, mut by_cap, mut husk, mut dropped) = (None, None, None, 0);
-        let mut is_tidy = true;
-        self.update_value::<SortedSet, E>(key, |value: &mut Value| {
-            value.edit_sorted(|members, timers| {
-                let mut draft = Draft { losses, ..Draft::new(members, timers, board) };
-                let changed = edit(&mut draft)?;
-                by_rank = draft.losses.as_mut().map(std::mem::take);
-                dropped = capped.map_or(0, |board| draft.trim(board));
-                is_tidy = draft.is_tidy();
-                (by_cap, husk) = (draft.losses, draft.husk);
-                Ok(changed || dropped > 0)
-            })?
-        })?;
-        self.counters.capped_members += dropped as u64;
-        if let (Some(by_rank), Some(by_cap)) = (by_rank, by_cap) {
-            for (reason, losses) in [(Reason::Rank, by_rank), (Reason::Cap, by_cap)] {
-                losses
-                    .into_iter()
-                    .for_each(|it| self.feed.note_loss(self.selected, key, it, reason));
-            }
+/// The same, for a caller that has looked up the key's board.
+#[inline]
+pub fn update_board<E: From<WrongType>>(
+    keyspace: &mut Keyspace,
+    key: &[u8],
+    board: Option<Board>,
+    edit: impl FnOnce(&mut Draft) -> Result<bool, E>,
+) -> Result<(), E> {
+    // A replay is told what the cap dropped.
+    let capped = board.filter(|_| keyspace.expiry == Expiry::Removes);
+    let is_heard = || keyspace.feed.interest.removals || !keyspace.feed.interest.events.is_empty();
+    let losses = (board.is_some() && is_heard()).then(Vec::new);
+    let (mut by_rank, mut by_cap, mut husk, mut dropped) = (None, None, None, 0);
+    let mut is_tidy = true;
+    keyspace.update_value::<SortedSet, E>(key, |value: &mut Value| {
+        value.edit_sorted(|members, timers| {
+            let mut draft = Draft { losses, ..Draft::new(members, timers, board) };
+            let changed = edit(&mut draft)?;
+            by_rank = draft.losses.as_mut().map(std::mem::take);
+            dropped = capped.map_or(0, |board| draft.trim(board));
+            is_tidy = draft.is_tidy();
+            (by_cap, husk) = (draft.losses, draft.husk);
+            Ok(changed || dropped > 0)
+        })?
+    })?;
+    keyspace.counters.capped_members += dropped as u64;
+    if let (Some(by_rank), Some(by_cap)) = (by_rank, by_cap) {
+        for (reason, losses) in [(Reason::Rank, by_rank), (Reason::Cap, by_cap)] {
+            losses
+                .into_iter()
+                .for_each(|it| keyspace.feed.note_loss(keyspace.selected, key, it, reason));
         }
-        husk.into_iter().for_each(|husk| self.free(husk));
-        if !is_tidy {
-            self.database_mut().note_untidy(key);
-        }
-        Ok(())
     }
+    husk.into_iter().for_each(|husk| keyspace.free_later(husk));
+    if !is_tidy {
+        keyspace.database_mut().note_untidy(key);
+    }
+    Ok(())
 }

@@ -111,6 +111,8 @@ impl Ledger {
     }
 
     pub(super) fn enter(&mut self, member: &[u8], tally: &Tally) {
+        // Only a window gets submissions, and nothing tells an empty ledger that it is one again.
+        self.is_paused = false;
         self.put(member, &tally.history);
     }
 

@@ -45,7 +45,7 @@ pub use boards::{Boards, Source};
 pub use calendar::Unit;
 pub use database::Database;
 pub use definition::{Definition, Grammar};
-pub use draft::Draft;
+pub use draft::{Draft, update_board, update_sorted};
 pub use event::{Classes, Event};
 pub use expiry::Expiry;
 pub use feed::{Change, Feed, FullKey, Interest, Reason};
@@ -423,7 +423,7 @@ impl Keyspace {
         }
         if may_be_capped {
             let event = mem::replace(&mut self.feed.event, Event::NONE);
-            self.update_sorted::<WrongType>(key, |_| Ok(false)).expect("it is a sorted set");
+            update_sorted::<WrongType>(self, key, |_| Ok(false)).expect("it is a sorted set");
             self.feed.event = event;
         }
     }

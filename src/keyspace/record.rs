@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::num::NonZeroI64;
 
 use super::{Collection, Millis, Timed, Value, WrongType};
-use crate::collections::{ByteString, FieldMap, Fields, Set, SmallBytes, SortedSet};
+use crate::collections::{ByteString, FieldMap, Fields, SmallBytes, tiny};
 
 pub const MAX_CELL_SIZE: usize = 255;
 /// A value that takes more than this is not worth trying to pack.
@@ -166,8 +166,8 @@ pub(super) fn unpack(cell: &[u8]) -> Value {
     match cell[0] & !HAS_DEADLINE {
         STRING => ByteString::new(bytes).into(),
         HASH => FieldMap::unpack(bytes).into(),
-        SET => Set::unpack(bytes).into(),
-        _ => SortedSet::unpack(bytes).into(),
+        SET => tiny::unpack_set(bytes).into(),
+        _ => tiny::unpack_sorted_set(bytes).into(),
     }
 }
 
@@ -177,8 +177,8 @@ pub(super) fn packed_type(value: &Value) -> Option<u8> {
     let packed_type = match value {
         Value::String(string) if string.len() < MAX_CELL_SIZE => STRING,
         Value::Hash(hash) if hash.packed()?.len() < MAX_CELL_SIZE => HASH,
-        Value::Set(set) if set.members().is_tiny() => SET,
-        Value::SortedSet(set) if set.is_tiny() => SORTED_SET,
+        Value::Set(set) if tiny::is_tiny(set.members()) => SET,
+        Value::SortedSet(set) if tiny::is_tiny(set) => SORTED_SET,
         _ => return None,
     };
     (value.heap_bytes() <= MAX_UNPACKED_BYTES).then_some(packed_type)
@@ -195,8 +195,8 @@ impl Packer {
         match value {
             Value::String(string) => self.0.extend_from_slice(string),
             Value::Hash(hash) => self.0.extend_from_slice(hash.packed()?),
-            Value::Set(set) => set.pack(&mut self.0),
-            _ => value.as_scored().ok()?.pack(&mut self.0),
+            Value::Set(set) => tiny::pack_set(set, &mut self.0),
+            _ => tiny::pack_sorted_set(value.as_scored().ok()?, &mut self.0),
         }
         self.finish()
     }

@@ -2,7 +2,7 @@
 
 use super::series::split_suffix;
 use super::{Board, BoardError, Boards, Collection, Definition, FullKey, Keyspace, Millis, Value};
-use crate::collections::SortedSet;
+use crate::collections::{SortedSet, conversion};
 use crate::glob;
 
 /// Returns whether that changed anything.
@@ -94,7 +94,8 @@ fn affected_keys(keyspace: &Keyspace, pattern: &[u8], new: &Boards) -> Vec<(Full
 }
 
 fn must_convert(key: &[u8], value: &Value, to: Option<Board>) -> Result<bool, BoardError> {
-    let differs = SortedSet::of(value).map_or(Ok(false), |set| set.differs_from(Board::kind(to)));
+    let differs = SortedSet::of(value)
+        .map_or(Ok(false), |set| conversion::differs_from(set, Board::kind(to)));
     Ok(differs.map_err(|unfit| BoardError::unfit(key, unfit))? || to.is_none())
 }
 

@@ -188,7 +188,8 @@ impl Shelves {
         effort: &mut usize,
         mut visit: impl FnMut(Record),
     ) {
-        const EFFORT_TO_REMOVE: usize = 20;
+        /// Segments of the index all shrink at about the same time, which makes it this dear.
+        const EFFORT_TO_REMOVE: usize = 100;
         let first = (*hand).min(self.pages.len());
         for page in (first..self.pages.len()).chain(0..first) {
             if *effort == 0 {

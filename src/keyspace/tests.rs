@@ -82,7 +82,7 @@ impl Trial {
             "set" => self.keyspace.update(&key, |set: &mut Set| {
                 Ok(if adds { set.insert(probe) } else { set.remove(probe) })
             }),
-            _ => self.keyspace.update_sorted::<WrongType>(&key, |set| {
+            _ => update_sorted::<WrongType>(&mut self.keyspace, &key, |set| {
                 set.update(probe, |_| Some(score.into()));
                 Ok(adds || set.remove(probe))
             }),
@@ -198,7 +198,7 @@ fn a_key_is_found_although_the_expiry_of_its_member_moves_it() {
             set.set_deadline(member, deadline);
             Ok::<_, WrongType>(true)
         };
-        keyspace.update_sorted(&key, add).unwrap();
+        update_sorted(&mut keyspace, &key, add).unwrap();
         keyspace.now += 2;
         assert_eq!(keyspace.read::<SortedSet>(&key).unwrap().at(0).member.to_vec(), key);
     }

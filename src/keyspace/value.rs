@@ -5,13 +5,17 @@ use std::sync::LazyLock;
 
 use super::{Ledger, Timed, Timers};
 use crate::collections::stream::Stream;
-use crate::collections::{ByteString, FieldMap, List, ScoreKind, Set, SortedSet};
+use crate::collections::{ByteString, FieldMap, List, ScoreKind, Set, SortedSet, conversion};
 use crate::integer::parse_integer;
 
 /// Freeing a collection of this many members takes long enough to be worth another thread.
 const SLOW_TO_FREE_LEN: usize = 20_000;
 /// So does returning this much memory to the system.
 const SLOW_TO_FREE_BYTES: usize = 8 << 20;
+
+pub fn is_slow_to_free(items: usize, bytes: usize) -> bool {
+    items >= SLOW_TO_FREE_LEN || bytes >= SLOW_TO_FREE_BYTES
+}
 
 /// The longest string that Redis keeps in one allocation with its header.
 const MAX_EMBSTR_LEN: usize = 44;
@@ -129,7 +133,10 @@ impl Value {
 
     /// Only a sorted set changes. The kind must hold its scores.
     pub(super) fn rebuild(&mut self, kind: ScoreKind, are_ties_by_member: bool) {
-        self.edit_sorted(|members, _| *members = members.rebuilt(kind, are_ties_by_member)).ok();
+        self.edit_sorted(|members, _| {
+            *members = conversion::rebuilt(members, kind, are_ties_by_member)
+        })
+        .ok();
     }
 
     /// A string or a stream counts as one item, even if it is empty.
@@ -176,7 +183,7 @@ impl Value {
     }
 
     pub(super) fn is_slow_to_free(&self) -> bool {
-        self.len() >= SLOW_TO_FREE_LEN || self.heap_bytes() >= SLOW_TO_FREE_BYTES
+        is_slow_to_free(self.len(), self.heap_bytes())
     }
 }
 

@@ -11,7 +11,9 @@ use super::encode;
 use super::error::{Cause, Result};
 use super::format::{Dialect, opcode, tag};
 use super::input::Input;
-use crate::collections::{Builder, Entry, Exact, Inexact, Probe, ScoreKind, SortedSet, Ties};
+use crate::collections::{
+    Builder, Entry, Exact, Inexact, Probe, ScoreKind, SortedSet, Ties, conversion,
+};
 use crate::keyspace::{Collection, Ledger, Timed, Timers, Value};
 use crate::varint::take_varint;
 
@@ -43,7 +45,7 @@ impl Extras {
                 encode::string(&mut extras.window, history)?;
             }
         }
-        if let Some(set) = SortedSet::of(value).ok().filter(|set| set.has_rests()) {
+        if let Some(set) = SortedSet::of(value).ok().filter(|set| conversion::has_rests(set)) {
             write_scores(&mut extras.scores, set)?;
         }
         Ok(extras)
@@ -166,5 +168,5 @@ fn with_scores(rounded: SortedSet, mut bytes: &[u8]) -> Option<SortedSet> {
         Some(())
     };
     rounded.consume(|entry| push(entry).ok_or(())).ok()?;
-    builder.finish().ok().filter(|set| bytes.is_empty() && set.has_rests())
+    builder.finish().ok().filter(|set| bytes.is_empty() && conversion::has_rests(set))
 }

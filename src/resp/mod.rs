@@ -5,9 +5,10 @@ pub mod inline;
 pub mod number;
 mod reply;
 mod request;
+mod room;
 
 pub use encode::{decode_request, encode_request};
-pub use reply::{Protocol, Reply};
+pub use reply::{Protocol, Reply, Sheet};
 pub use request::{Limits, ProtocolError, Scanned, Scanner};
 
 /// The Redis version that clients are told, since they choose their commands by it. Later ones

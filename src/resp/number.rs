@@ -60,11 +60,25 @@ fn parse_saturating(text: &[u8]) -> Option<f64> {
     (!value.is_nan()).then_some(value)
 }
 
+/// The nearest integer, also as a double, if it lies from 0 to below 2^52. From there on a double's
+/// lowest bit is a unit, so one addition does the work of two casts and their checks.
+#[inline(always)]
+fn rounded(value: f64) -> Option<(u64, f64)> {
+    const UNITS: f64 = (1u64 << 52) as f64;
+    let sum = value + UNITS;
+    let integer = sum.to_bits().wrapping_sub(UNITS.to_bits());
+    (integer < 1 << 52).then_some((integer, sum - UNITS))
+}
+
 /// The integer that `value` prints as, if it prints as one.
-#[inline]
+#[inline(always)]
 pub fn as_plain_integer(value: f64) -> Option<i64> {
-    let integer = Some(value).filter(|value| value.abs() <= PLAIN_INTEGER_LIMIT)? as i64;
-    ((integer as f64).to_bits() == value.to_bits()).then_some(integer)
+    let (integer, double) = match rounded(value) {
+        Some((integer, double)) => (integer as i64, double),
+        None if value.abs() <= PLAIN_INTEGER_LIMIT => (value as i64, value as i64 as f64),
+        None => return None,
+    };
+    (double.to_bits() == value.to_bits()).then_some(integer)
 }
 
 /// Puts the bytes of a [`DoubleText`] at the start of `room`, and returns their number.
@@ -81,18 +95,19 @@ pub fn write_double(value: f64, room: &mut [u8; 32]) -> usize {
 /// at most 15 digits. Finding that out takes three times as long.
 #[inline(always)]
 fn write_short_decimal(value: f64, room: &mut [u8; 32]) -> Option<usize> {
-    let whole = Some(value).filter(|value| (1.0..1e12).contains(value))? as i64;
-    if whole as f64 == value {
+    #[inline(always)]
+    fn split<const SCALE: u64>(value: f64) -> Option<(u64, u64)> {
+        let (scaled, double) = rounded(value * SCALE as f64)?;
+        // A leading 1 keeps the fraction's zeros, and the point takes its place.
+        (scaled < 10u64.pow(15) && double / SCALE as f64 == value)
+            .then_some((scaled / SCALE, SCALE + scaled % SCALE))
+    }
+    if value < 1.0 || rounded(value)?.1 == value {
         return None;
     }
-    let scale = [1_000, 1_000_000].into_iter().find(|&scale| {
-        let scaled = (value * scale as f64 + 0.5) as i64;
-        scaled < 1_000_000_000_000_000 && scaled as f64 / scale as f64 == value
-    })?;
-    let fraction = (value * scale as f64 + 0.5) as i64 - whole * scale;
-    let point = (whole as u64).to_lexical(room).len();
-    // A leading 1 keeps the fraction's zeros, and the point takes its place.
-    let len = point + ((scale + fraction) as u32).to_lexical(&mut room[point..]).len();
+    let (whole, fraction) = split::<1_000>(value).or_else(|| split::<1_000_000>(value))?;
+    let point = whole.to_lexical(room).len();
+    let len = point + (fraction as u32).to_lexical(&mut room[point..]).len();
     room[point] = b'.';
     room[..len].iter().rposition(|&digit| digit != b'0').map(|last| last + 1)
 }

@@ -6,7 +6,7 @@ use corosensei::Yielder;
 
 use super::exchange::Exchange;
 use super::json_settings::JsonSettings;
-use super::lua::{self, Failure, Fallible, Frame, Pacer};
+use super::lua::{self, Failure, Fallible, Frame, Pacer, native};
 use crate::resp::Protocol;
 
 /// Each Lua coroutine counts instructions for itself, so they count in small lots toward one total.
@@ -90,7 +90,7 @@ pub fn conduct<T>(
     failed_at.take();
     lots.take();
     killed.set(matches!(first, Resume::Kill));
-    thread.set_pace(INSTRUCTIONS_PER_LOT);
+    native::set_pace(thread, INSTRUCTIONS_PER_LOT);
     thread.suspendable(yielder, work)
 }
 
@@ -108,7 +108,7 @@ pub fn pause(thread: Thread, step: Step) -> Fallible<Resume> {
         }
     }
     // From here on every instruction and every allocation fails, so catching the error is no use.
-    thread.set_pace(1);
+    native::set_pace(thread, 1);
     thread.memory().limit.set(0);
     Err(Failure::Table(KILLED))
 }

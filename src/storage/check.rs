@@ -63,7 +63,7 @@ fn report(disk: &dyn Disk, survey: &Survey, config: &Config, now: Millis) -> Res
     });
     let lines: String = lines.collect();
     if !left_out.is_empty() && !config.skip_unsupported {
-        let list = format!("{} keys can't be loaded{lines}\n", left_out.len());
+        let list = format!("{} of its keys can't be loaded{lines}\n", left_out.len());
         return Err(Error::In(path, Fault::Unsupported(list)));
     }
     let mut report = format!("{} is sound, and holds {} keys", path.display(), data.keyspace.len());

@@ -80,7 +80,7 @@ fn tell_of_load(disk: &dyn Disk, source: &Source, dump: Option<&Source>, data: &
     info!("loaded {} keys from {}", data.keyspace.len(), disk.path(name).display());
     if let Some(dump) = dump.filter(|_| source.format != Format::Dump) {
         info!(
-            "{} was not loaded, since {name} is newer; to start from it, move the log away",
+            "{} was not loaded, since {name} is newer; to start from the dump, move the log's files away",
             dump.name()
         );
     }

@@ -5,6 +5,14 @@ use crate::collections::hex_id::Spelling;
 use crate::collections::{Entry, Member, Score};
 use crate::short;
 
+/// Where a layout puts the range of scores that it has left over.
+#[derive(Clone, Copy)]
+pub enum Spare {
+    Around,
+    /// For timestamps, which then outgrow it half as often.
+    Above,
+}
+
 /// Integers that lie close together, stored as little-endian distances from a base.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed)]
@@ -14,16 +22,19 @@ pub struct Deltas {
 }
 
 impl Deltas {
-    /// The narrowest encoding for `values`, with equal room to spare on both sides. Each must be there.
+    /// The narrowest encoding for `values`, each of which must be there.
     #[inline(always)]
-    fn covering(mut values: impl Iterator<Item = Option<i64>>) -> Option<Self> {
+    fn covering(mut values: impl Iterator<Item = Option<i64>>, spare: Spare) -> Option<Self> {
         let (min, max) = values.try_fold((i64::MAX, i64::MIN), |(min, max), value| {
             value.map(|value| (min.min(value), max.max(value)))
         })?;
         let spread = max.wrapping_sub(min) as u64;
         let width = (u64::BITS - spread.leading_zeros()).div_ceil(8) as u8;
-        let spare = Self { base: min, width }.max_delta() - spread;
-        Some(Self { base: min.wrapping_sub((spare / 2) as i64), width })
+        let below = match spare {
+            Spare::Around => (Self { base: min, width }.max_delta() - spread) / 2,
+            Spare::Above => 0,
+        };
+        Some(Self { base: min.wrapping_sub(below as i64), width })
     }
 
     #[inline]
@@ -102,10 +113,11 @@ fn high_bytes(member: Member) -> Option<i64> {
 
 impl Layout {
     /// The layout for `entries`, of which there is at least one.
-    pub fn for_entries(entries: &[Entry]) -> Self {
+    pub fn for_entries(entries: &[Entry], spare: Spare) -> Self {
         let doubles = || entries.iter().map(|entry| entry.score.double);
-        let wholes = Deltas::covering(doubles().map(as_whole));
-        let bits = || Deltas::covering(doubles().map(|double| Some(double.to_bits() as i64)));
+        let wholes = Deltas::covering(doubles().map(as_whole), spare);
+        let bits =
+            || Deltas::covering(doubles().map(|double| Some(double.to_bits() as i64)), spare);
         let scores = wholes.or_else(bits).unwrap_or_default();
         let mut layout = Self { whole_scores: wholes.is_some(), scores, ..Self::default() };
         let rest_width = entries.iter().map(|entry| entry.score.rest.len()).max().unwrap_or(0);
@@ -117,7 +129,7 @@ impl Layout {
     /// Returns the bytes that the first member takes.
     fn choose_shape(&mut self, entries: &[Entry]) -> usize {
         let (first, members) = (entries[0].member, || entries.iter().map(|entry| entry.member));
-        if let Some(integers) = Deltas::covering(members().map(high_bytes)) {
+        if let Some(integers) = Deltas::covering(members().map(high_bytes), Spare::Around) {
             self.integers = integers;
             return integers.width();
         }

@@ -16,7 +16,7 @@ mod view;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use layout::{Layout, Shape};
+use layout::{Layout, Shape, Spare};
 use triomphe::{Arc, HeaderSlice};
 pub use view::View;
 
@@ -88,10 +88,14 @@ impl Block {
 
     /// Packs entries that a block [can hold](Self::can_hold), each with its tag.
     pub fn pack(entries: &[Entry], tags: &[u8]) -> Self {
+        Self::pack_with(entries, tags, Spare::Around)
+    }
+
+    fn pack_with(entries: &[Entry], tags: &[u8], spare: Spare) -> Self {
         let Some(first) = entries.first() else {
             return Self::default();
         };
-        let layout = Layout::for_entries(entries);
+        let layout = Layout::for_entries(entries, spare);
         let row_bytes = match layout.shape {
             Shape::Varied => entries.iter().map(|entry| layout.row_len(entry.member)).sum(),
             _ => entries.len() * layout.stride(),
@@ -182,13 +186,7 @@ impl Block {
 
     /// At least the bytes of its members, to judge cheaply whether two blocks can merge.
     pub fn member_bytes_bound(&self) -> usize {
-        let view = self.view();
-        let unstored = match view.layout.shape {
-            Shape::Integers => "-9223372036854775808".len(),
-            Shape::Ids(spelling) => spelling.text_len() - spelling.bytes(),
-            Shape::Uniform | Shape::Varied => view.prefix.len(),
-        };
-        view.offset(view.len()) + view.len() * unstored - view.len() * view.layout.score_width()
+        self.view().member_bytes_bound(0..self.len())
     }
 
     #[inline(always)]
@@ -254,7 +252,8 @@ impl Block {
         let (entries, tags) = self.unpack_with(row, entry, tag);
         let fits = Self::can_hold(&entries);
         if fits {
-            *self = Self::pack(&entries, &tags);
+            let spare = if row == self.len() { Spare::Above } else { Spare::Around };
+            *self = Self::pack_with(&entries, &tags, spare);
         }
         fits
     }

@@ -15,9 +15,21 @@ use crate::short;
 impl View<'_> {
     /// Offers `accept` each row with this tag, until it takes one.
     #[inline(always)]
-    pub fn find_tagged(&self, tag: u8, mut accept: impl FnMut(usize) -> bool) -> Option<usize> {
+    pub fn find_tagged(&self, tag: u8, accept: impl FnMut(usize) -> bool) -> Option<usize> {
+        self.find_tagged_from(0, tag, accept)
+    }
+
+    /// The same, from the group of tags that `first_row` is in.
+    #[inline(always)]
+    fn find_tagged_from(
+        &self,
+        first_row: usize,
+        tag: u8,
+        mut accept: impl FnMut(usize) -> bool,
+    ) -> Option<usize> {
         let (groups, wanted) = (self.from_tags.as_chunks::<TAG_GROUP>().0, u8x16::splat(tag));
-        for (group, &tags) in groups[..self.len.div_ceil(TAG_GROUP)].iter().enumerate() {
+        let groups = groups[..self.len.div_ceil(TAG_GROUP)].iter().enumerate();
+        for (group, &tags) in groups.skip(first_row / TAG_GROUP) {
             let mut matches = u8x16::from_array(tags).simd_eq(wanted).to_bitmask();
             while matches != 0 {
                 let row = group * TAG_GROUP + matches.trailing_zeros() as usize;
@@ -44,13 +56,20 @@ impl View<'_> {
 
     #[inline(always)]
     pub fn find(&self, probe: &Probe) -> Option<usize> {
+        self.find_from(0, probe)
+    }
+
+    /// It may miss a member that lies before `first_row`.
+    #[inline(always)]
+    pub fn find_from(&self, first_row: usize, probe: &Probe) -> Option<usize> {
         let (tag, member) = (probe.hash().tag(), probe.member());
         if let (Shape::Integers, Member::Integer(integer)) = (self.layout.shape, member) {
             let high_bytes = self.layout.high_bytes(self.rows);
-            return self.find_tagged(tag, |row| high_bytes(row) == integer >> 8);
+            return self.find_tagged_from(first_row, tag, |row| high_bytes(row) == integer >> 8);
         }
         match self.tail_of(member, &mut [0; _]) {
-            Some(tail) => self.find_tagged(
+            Some(tail) => self.find_tagged_from(
+                first_row,
                 tag,
                 #[inline(always)]
                 |row| short::equal(self.tail(row), tail),
@@ -64,15 +83,18 @@ impl View<'_> {
         self.find_tagged(tag, |row| self.member(row) == member)
     }
 
-    /// Starts loading the rows that may hold a member.
+    /// Starts loading the rows that may hold a member. Returns the first of them.
     #[inline]
-    pub fn prefetch_rows(&self, hash: Hash) {
+    pub fn prefetch_rows(&self, hash: Hash) -> usize {
+        let mut first = self.len;
         self.find_tagged(hash.tag(), |row| {
+            first = first.min(row);
             let start = self.rows.as_ptr().wrapping_add(self.offset(row));
             prefetch(start);
             prefetch(start.wrapping_add(24));
             false
         });
+        first
     }
 
     /// How many rows lie before `cut`.

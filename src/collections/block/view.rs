@@ -72,6 +72,18 @@ impl<'a> View<'a> {
         Entry { score: self.score(row), member: self.member(row) }
     }
 
+    /// At least the bytes of the members in these rows.
+    #[inline]
+    pub fn member_bytes_bound(&self, rows: Range<usize>) -> usize {
+        let unstored = match self.layout.shape {
+            Shape::Integers => "-9223372036854775808".len(),
+            Shape::Ids(spelling) => spelling.text_len() - spelling.bytes(),
+            Shape::Uniform | Shape::Varied => self.prefix.len(),
+        };
+        let stored = self.offset(rows.end) - self.offset(rows.start);
+        stored - rows.len() * self.layout.score_width() + rows.len() * unstored
+    }
+
     pub fn entries(self, rows: Range<usize>) -> impl ExactSizeIterator<Item = Entry<'a>> {
         rows.map(move |row| self.entry(row))
     }

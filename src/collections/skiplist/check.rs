@@ -47,7 +47,7 @@ impl SkipList {
             assert_eq!(above, Above { block, slot: slot as u32 });
             let (first, _) = self.find(&under[0].member.into()).expect("indexed");
             let scores = under.iter().map(|entry| entry.score);
-            let tally = Tally::of(self.score_before(first.block, 0), scores);
+            let tally = Tally::of(super::tally::score_before(self, first.block, 0), scores);
             assert_eq!(express.tally(slot..slot + 1), tally);
             if let Some(left) = entries.last() {
                 let boundary = express.boundary(slot);

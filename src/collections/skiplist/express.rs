@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use triomphe::Arc;
+
 use super::Tally;
 use super::lane::BlockId;
 use crate::collections::cut::Cut;
@@ -48,7 +50,8 @@ pub struct Slot {
 #[derive(Clone, Default)]
 pub struct Express {
     doubles: Vec<f64>,
-    ties: Vec<SmallBytes>,
+    /// Shared, since it is most of what a clone of the lanes would copy, and seldom changes.
+    ties: Arc<Vec<SmallBytes>>,
     pub counts: Vec<u32>,
     steps: Vec<i32>,
     pub below: Vec<BlockId>,
@@ -151,7 +154,7 @@ impl Express {
 
     pub fn insert(&mut self, at: usize, slot: Slot) {
         self.doubles.insert(at, slot.boundary.double);
-        self.ties.insert(at, slot.boundary.tie);
+        Arc::make_mut(&mut self.ties).insert(at, slot.boundary.tie);
         self.counts.insert(at, slot.tally.members as u32);
         self.steps.insert(at, slot.tally.steps);
         self.below.insert(at, slot.below);
@@ -159,7 +162,10 @@ impl Express {
 
     pub fn remove(&mut self, at: usize) -> Slot {
         Slot {
-            boundary: Boundary { double: self.doubles.remove(at), tie: self.ties.remove(at) },
+            boundary: Boundary {
+                double: self.doubles.remove(at),
+                tie: Arc::make_mut(&mut self.ties).remove(at),
+            },
             tally: Tally { members: self.counts.remove(at) as i32, steps: self.steps.remove(at) },
             below: self.below.remove(at),
         }
@@ -168,7 +174,7 @@ impl Express {
     pub fn split_off(&mut self, at: usize) -> Self {
         Self {
             doubles: self.doubles.split_off(at),
-            ties: self.ties.split_off(at),
+            ties: Arc::new(Arc::make_mut(&mut self.ties).split_off(at)),
             counts: self.counts.split_off(at),
             steps: self.steps.split_off(at),
             below: self.below.split_off(at),
@@ -177,9 +183,10 @@ impl Express {
 
     /// Takes over the slots of the block to the right, which began at `boundary`.
     pub fn append(&mut self, boundary: Boundary, mut right: Self) {
-        (right.doubles[0], right.ties[0]) = (boundary.double, boundary.tie);
+        let right_ties = Arc::make_mut(&mut right.ties);
+        (right.doubles[0], right_ties[0]) = (boundary.double, boundary.tie);
         self.doubles.append(&mut right.doubles);
-        self.ties.append(&mut right.ties);
+        Arc::make_mut(&mut self.ties).append(right_ties);
         self.counts.append(&mut right.counts);
         self.steps.append(&mut right.steps);
         self.below.append(&mut right.below);

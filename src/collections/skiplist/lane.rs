@@ -73,6 +73,12 @@ impl<B: Default> Lane<B> {
         self.last
     }
 
+    /// Whether there is a node with this id, if only a vacant one.
+    #[inline]
+    pub fn has(&self, id: BlockId) -> bool {
+        (id as usize) < self.nodes.len()
+    }
+
     /// The caller enters the new block in the lane above.
     pub fn insert_after(&mut self, previous: BlockId, block: B) -> BlockId {
         let next = self[previous].next;

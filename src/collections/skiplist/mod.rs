@@ -7,8 +7,8 @@
 //! A member is found through the index and ranked by climbing, with no comparison of keys. So the
 //! order of equal scores is decided by [`Ties`] on insertion, and nothing else depends on it.
 
-mod bulk;
-mod burial;
+pub mod bulk;
+pub mod burial;
 #[cfg(test)]
 mod check;
 mod express;
@@ -17,6 +17,7 @@ mod lane;
 mod reshape;
 mod scout;
 mod tally;
+mod trail;
 
 use std::ops::Range;
 
@@ -24,8 +25,9 @@ use express::Express;
 use index::MemberIndex;
 pub use lane::BlockId;
 use lane::Lane;
-pub use scout::{Errand, FieldWrite, Scouts};
+pub use scout::{Errand, FieldWrite, Scouts, each_score};
 use tally::Tally;
+pub use tally::steps_before;
 
 use super::block::{Block, View};
 use super::cut::Cut;
@@ -113,6 +115,12 @@ impl SkipList {
     /// The member's position and score.
     #[inline]
     pub fn find(&self, probe: &Probe) -> Option<(Position, Score<'_>)> {
+        if let Some(Position { block, row }) = trail::follow(self, probe.hash().bits())
+            && let view = self.view(block)
+            && let Some(row) = view.find_from(row, probe)
+        {
+            return Some((Position { block, row }, view.score(row)));
+        }
         self.index.0.find_map(
             probe.hash(),
             #[inline(always)]
@@ -161,6 +169,14 @@ impl SkipList {
     /// Where `cut` falls. The row may be one past its block's last.
     #[inline]
     pub fn locate(&self, cut: &Cut) -> Position {
+        // A cut between two entries of a block, or after the last of all, can't be anywhere else.
+        if let Some(Position { block, .. }) = trail::follow(self, cut.double.to_bits())
+            && let view = self.view(block)
+            && let row @ 1.. = view.locate(cut)
+            && (row < view.len() || block == self.bottom.last())
+        {
+            return Position { block, row };
+        }
         let block = self.descend(cut, 0);
         self.prefetch(block);
         Position { block, row: self.view(block).locate(cut) }
@@ -229,19 +245,19 @@ impl SkipList {
     fn place(&mut self, probe: &Probe, score: Score, ties: Ties) -> BlockId {
         let entry = Entry { score, member: probe.member() };
         let position = self.locate(&ties.cut_for(entry));
-        self.count_in(position, score);
+        tally::count_in(self, position, score);
         let tag = probe.hash().tag();
         if self.edit(position.block, |block| block.insert(position.row, entry, tag)) {
             return position.block;
         }
-        self.split_to_insert(position, entry, tag)
+        reshape::split_to_insert(self, position, entry, tag)
     }
 
     /// Takes rows out of the bottom lane, and leaves their index slots to the caller.
     #[inline]
     fn remove_rows(&mut self, block: BlockId, rows: Range<usize>) {
-        self.count_out(block, rows.clone());
+        tally::count_out(self, block, rows.clone());
         self.edit(block, |block| block.remove(rows));
-        self.merge_if_sparse(block);
+        reshape::merge_if_sparse(self, block);
     }
 }

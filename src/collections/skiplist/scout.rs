@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 
 use super::lane::Node;
-use super::{BlockId, SkipList};
+use super::{BlockId, Position, SkipList, trail};
 use crate::collections::block::Block;
 use crate::collections::cut::Cut;
 use crate::collections::memory::prefetch_all;
@@ -52,7 +52,7 @@ struct Lookup<'a> {
     list: &'a SkipList,
     hash: Hash,
     errand: Errand<'a>,
-    node: Option<&'a Node<Block>>,
+    node: Option<(BlockId, &'a Node<Block>)>,
 }
 
 /// A search by score, and the block that it has reached.
@@ -62,18 +62,10 @@ struct Descent<'a> {
     block: BlockId,
 }
 
+#[derive(Default)]
 pub struct Scouts<'a> {
     lookups: Vec<Lookup<'a>>,
     descents: Vec<Descent<'a>>,
-}
-
-impl Default for Scouts<'_> {
-    fn default() -> Self {
-        Self {
-            lookups: Vec::with_capacity(Self::GROUP),
-            descents: Vec::with_capacity(2 * Self::GROUP),
-        }
-    }
 }
 
 impl<'a> Scouts<'a> {
@@ -92,14 +84,14 @@ impl<'a> Scouts<'a> {
             }
         };
         list.index.0.prefetch(hash);
-        self.lookups.push(Lookup { list, hash, errand, node: None });
+        enlist(&mut self.lookups, Lookup { list, hash, errand, node: None });
     }
 
     /// The lanes above the lowest express lane are small, and stay in the cache.
     fn descend(&mut self, list: &'a SkipList, cut: Cut<'a>) {
         let block = list.descend(&cut, 1);
         prefetch_all(&list.express[0][block]);
-        self.descents.push(Descent { list, cut, block });
+        enlist(&mut self.descents, Descent { list, cut, block });
     }
 
     /// Takes the remaining steps of all that were sent.
@@ -126,6 +118,15 @@ impl<'a> Scouts<'a> {
     }
 }
 
+/// Many batches send none, and so allocate nothing.
+#[inline(always)]
+fn enlist<T>(searches: &mut Vec<T>, search: T) {
+    if searches.len() == searches.capacity() {
+        searches.reserve(Scouts::GROUP);
+    }
+    searches.push(search);
+}
+
 /// The search whose turn it is to take `step`, while the one `at` takes its first.
 #[inline(always)]
 fn behind<T>(searches: &mut [T], at: usize, step: usize) -> Option<&mut T> {
@@ -140,18 +141,19 @@ impl Descent<'_> {
         express.prefetch_counts(slot);
         self.block = express.below[slot];
         prefetch_all(&self.list.bottom[self.block]);
+        trail::leave(self.list, self.cut.double.to_bits(), Position { block: self.block, row: 0 });
     }
 }
 
 impl<'a> Lookup<'a> {
     #[inline]
     fn read_slot(&mut self) {
-        self.node = self.list.first_node_for(self.hash);
+        self.node = first_node_for(self.list, self.hash);
     }
 
     #[inline]
     fn read_node(&self) {
-        let Some(node) = self.node else { return };
+        let Some((_, node)) = self.node else { return };
         match self.errand {
             Errand::Score(_) => return node.block.prefetch_tags(),
             Errand::Rank(_) => node.block.prefetch_tags(),
@@ -164,13 +166,16 @@ impl<'a> Lookup<'a> {
     #[inline]
     fn read_block(&self) -> Option<Cut<'a>> {
         let mut old_score = 0.0;
-        if let Some(Node { block, above, .. }) = self.node {
+        if let Some((id, Node { block, above, .. })) = self.node {
             let view = block.view();
-            match self.errand {
+            let row = match self.errand {
                 Errand::Score(hash) | Errand::Rank(hash) => view.prefetch_rows(hash),
-                Errand::Increase(probe, ..) => old_score = view.double(view.find(&probe)?),
-                _ => {}
-            }
+                Errand::Increase(probe, ..) => {
+                    view.find(&probe).inspect(|&row| old_score = view.double(row))?
+                }
+                _ => 0,
+            };
+            trail::leave(self.list, self.hash.bits(), Position { block: id, row });
             if !matches!(self.errand, Errand::Score(_)) {
                 self.list.express[0][above.block].block.prefetch_counts(above.slot as usize);
             }
@@ -180,7 +185,7 @@ impl<'a> Lookup<'a> {
                 (probe, (old_score + score).into(), ties)
             }
             Errand::Fields(probe, write, ties) => {
-                let view = self.node.map(|node| node.block.view());
+                let view = self.node.map(|(_, node)| node.block.view());
                 (probe, write.outcome(|| Some(view?.score(view?.find(&probe)?))), ties)
             }
             _ => return None,
@@ -189,51 +194,49 @@ impl<'a> Lookup<'a> {
     }
 }
 
-impl SkipList {
-    /// Shows `visit` each item with its member's score. The lookups overlap as those of scouts do.
-    #[inline]
-    pub fn each_score<'s, 'i, T>(
-        &'s self,
-        items: &'i [T],
-        probe_of: impl Fn(&'i T) -> &'i Probe<'i>,
-        mut visit: impl FnMut(&'i T, Option<Score<'s>>),
-    ) {
-        const RING: usize = (3 * LAG + 1).next_power_of_two();
-        let mut nodes: [Option<&Node<Block>>; RING] = [None; RING];
-        for tick in 0..items.len() + 4 * LAG {
-            let turn = |step: usize| {
-                let at = tick.wrapping_sub(step * LAG);
-                items.get(at).map(|item| (at % RING, item, probe_of(item)))
-            };
-            if let Some((.., probe)) = turn(0) {
-                self.index.0.prefetch(probe.hash());
-            }
-            if let Some((at, _, probe)) = turn(1) {
-                nodes[at] = self.first_node_for(probe.hash());
-            }
-            if let Some(node) = turn(2).and_then(|(at, ..)| nodes[at]) {
-                node.block.prefetch_tags();
-            }
-            if let Some((at, _, probe)) = turn(3)
-                && let Some(node) = nodes[at]
-            {
-                node.block.view().prefetch_rows(probe.hash());
-            }
-            if let Some((at, item, probe)) = turn(4) {
-                let score = nodes[at].map(|node| node.block.view()).and_then(|view| {
-                    let there = view.find(probe).map(|row| view.score(row));
-                    there.or_else(|| Some(self.find(probe)?.1))
-                });
-                visit(item, score);
-            }
+/// Shows `visit` each item with its member's score. The lookups overlap as those of scouts do.
+#[inline]
+pub fn each_score<'s, 'i, T>(
+    list: &'s SkipList,
+    items: &'i [T],
+    probe_of: impl Fn(&'i T) -> &'i Probe<'i>,
+    mut visit: impl FnMut(&'i T, Option<Score<'s>>),
+) {
+    const RING: usize = (3 * LAG + 1).next_power_of_two();
+    let mut nodes: [Option<&Node<Block>>; RING] = [None; RING];
+    for tick in 0..items.len() + 4 * LAG {
+        let turn = |step: usize| {
+            let at = tick.wrapping_sub(step * LAG);
+            items.get(at).map(|item| (at % RING, item, probe_of(item)))
+        };
+        if let Some((.., probe)) = turn(0) {
+            list.index.0.prefetch(probe.hash());
+        }
+        if let Some((at, _, probe)) = turn(1) {
+            nodes[at] = first_node_for(list, probe.hash()).map(|(_, node)| node);
+        }
+        if let Some(node) = turn(2).and_then(|(at, ..)| nodes[at]) {
+            node.block.prefetch_tags();
+        }
+        if let Some((at, _, probe)) = turn(3)
+            && let Some(node) = nodes[at]
+        {
+            node.block.view().prefetch_rows(probe.hash());
+        }
+        if let Some((at, item, probe)) = turn(4) {
+            let score = nodes[at].map(|node| node.block.view()).and_then(|view| {
+                let there = view.find(probe).map(|row| view.score(row));
+                there.or_else(|| Some(list.find(probe)?.1))
+            });
+            visit(item, score);
         }
     }
+}
 
-    /// Where a member with this hash is, unless another has the same. It starts loading the node.
-    #[inline(always)]
-    fn first_node_for(&self, hash: Hash) -> Option<&Node<Block>> {
-        let block = self.index.0.find_map(hash, |_, &block| Some(block))?;
-        prefetch_all(&self.bottom[block]);
-        Some(&self.bottom[block])
-    }
+/// Where a member with this hash is, unless another has the same. It starts loading the node.
+#[inline(always)]
+fn first_node_for(list: &SkipList, hash: Hash) -> Option<(BlockId, &Node<Block>)> {
+    let block = list.index.0.find_map(hash, |_, &block| Some(block))?;
+    prefetch_all(&list.bottom[block]);
+    Some((block, &list.bottom[block]))
 }

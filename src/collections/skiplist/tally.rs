@@ -45,88 +45,91 @@ fn steps_gained(
     Some((block, i32::from(old == Some(score)) - i32::from(new == Some(score))))
 }
 
-impl SkipList {
-    /// How many different scores the entries before `position` have.
-    pub fn steps_before(&self, Position { block, row }: Position) -> usize {
-        let mut steps = self.tally_rows(block, 0..row).steps;
-        let mut above = self.bottom[block].above;
-        for lane in &self.express {
-            let node = &lane[above.block];
-            steps += node.block.tally(0..above.slot as usize).steps;
-            above = node.above;
+/// How many different scores the entries before `position` have.
+pub fn steps_before(list: &SkipList, Position { block, row }: Position) -> usize {
+    let mut steps = tally_rows(list, block, 0..row).steps;
+    let mut above = list.bottom[block].above;
+    for lane in &list.express {
+        let node = &lane[above.block];
+        steps += node.block.tally(0..above.slot as usize).steps;
+        above = node.above;
+    }
+    steps as usize
+}
+
+#[inline]
+pub(super) fn tally_rows(list: &SkipList, block: BlockId, rows: Range<usize>) -> Tally {
+    let view = list.view(block);
+    Tally::of(score_before(list, block, rows.start), rows.map(|row| view.score(row)))
+}
+
+#[inline]
+pub(super) fn score_before(list: &SkipList, block: BlockId, row: usize) -> Option<Score<'_>> {
+    let view = list.view(if row > 0 { block } else { list.bottom[block].previous()? });
+    Some(view.score(if row > 0 { row } else { view.len() } - 1))
+}
+
+/// The scores on both sides of some rows, and the block of the later one.
+#[inline(always)]
+fn around<'a>(
+    list: &'a SkipList,
+    block: BlockId,
+    view: &View<'a>,
+    rows: Range<usize>,
+) -> Around<'a> {
+    if rows.start > 0 && rows.end < view.len() {
+        return (Some(view.score(rows.start - 1)), Some((block, view.score(rows.end))));
+    }
+    around_edge(list, block, rows)
+}
+
+#[inline(never)]
+fn around_edge(list: &SkipList, block: BlockId, rows: Range<usize>) -> Around<'_> {
+    let after = match rows.end < list.bottom[block].block.len() {
+        true => Some((block, rows.end)),
+        false => list.bottom[block].next().map(|next| (next, 0)),
+    };
+    let after = after.map(|(block, row)| (block, list.view(block).score(row)));
+    (score_before(list, block, rows.start), after)
+}
+
+/// Counts an entry that is about to be inserted.
+#[inline(always)]
+pub(super) fn count_in(list: &mut SkipList, Position { block, row }: Position, score: Score) {
+    let (before, after) = around(list, block, &list.view(block), row..row);
+    let added = Tally::of(before, [score].into_iter());
+    recount(list, block, added, steps_gained(after, before, Some(score)));
+}
+
+/// Discounts rows that are about to be removed.
+#[inline(always)]
+pub(super) fn count_out(list: &mut SkipList, block: BlockId, rows: Range<usize>) {
+    let view = list.view(block);
+    let (before, after) = around(list, block, &view, rows.clone());
+    let removed = Tally::of(before, rows.clone().map(|row| view.score(row)));
+    recount(list, block, -removed, steps_gained(after, Some(view.score(rows.end - 1)), before));
+}
+
+/// Adds `change` to a block, and some steps to the block of the entry that comes `after`.
+#[inline(always)]
+fn recount(list: &mut SkipList, block: BlockId, mut change: Tally, after: Option<(BlockId, i32)>) {
+    if let Some((holder, steps)) = after {
+        if holder == block {
+            change.steps += steps;
+        } else if steps != 0 {
+            add_to_counts(list, holder, Tally { members: 0, steps });
         }
-        steps as usize
     }
+    add_to_counts(list, block, change);
+}
 
-    #[inline]
-    pub(super) fn tally_rows(&self, block: BlockId, rows: Range<usize>) -> Tally {
-        let view = self.view(block);
-        Tally::of(self.score_before(block, rows.start), rows.map(|row| view.score(row)))
-    }
-
-    #[inline]
-    pub(super) fn score_before(&self, block: BlockId, row: usize) -> Option<Score<'_>> {
-        let view = self.view(if row > 0 { block } else { self.bottom[block].previous()? });
-        Some(view.score(if row > 0 { row } else { view.len() } - 1))
-    }
-
-    /// The scores on both sides of some rows, and the block of the later one.
-    #[inline(always)]
-    fn around<'a>(&'a self, block: BlockId, view: &View<'a>, rows: Range<usize>) -> Around<'a> {
-        if rows.start > 0 && rows.end < view.len() {
-            return (Some(view.score(rows.start - 1)), Some((block, view.score(rows.end))));
-        }
-        self.around_edge(block, rows)
-    }
-
-    #[inline(never)]
-    fn around_edge(&self, block: BlockId, rows: Range<usize>) -> Around<'_> {
-        let after = match rows.end < self.bottom[block].block.len() {
-            true => Some((block, rows.end)),
-            false => self.bottom[block].next().map(|next| (next, 0)),
-        };
-        let after = after.map(|(block, row)| (block, self.view(block).score(row)));
-        (self.score_before(block, rows.start), after)
-    }
-
-    /// Counts an entry that is about to be inserted.
-    #[inline(always)]
-    pub(super) fn count_in(&mut self, Position { block, row }: Position, score: Score) {
-        let (before, after) = self.around(block, &self.view(block), row..row);
-        let added = Tally::of(before, [score].into_iter());
-        self.recount(block, added, steps_gained(after, before, Some(score)));
-    }
-
-    /// Discounts rows that are about to be removed.
-    #[inline(always)]
-    pub(super) fn count_out(&mut self, block: BlockId, rows: Range<usize>) {
-        let view = self.view(block);
-        let (before, after) = self.around(block, &view, rows.clone());
-        let removed = Tally::of(before, rows.clone().map(|row| view.score(row)));
-        self.recount(block, -removed, steps_gained(after, Some(view.score(rows.end - 1)), before));
-    }
-
-    /// Adds `change` to a block, and some steps to the block of the entry that comes `after`.
-    #[inline(always)]
-    fn recount(&mut self, block: BlockId, mut change: Tally, after: Option<(BlockId, i32)>) {
-        if let Some((holder, steps)) = after {
-            if holder == block {
-                change.steps += steps;
-            } else if steps != 0 {
-                self.add_to_counts(holder, Tally { members: 0, steps });
-            }
-        }
-        self.add_to_counts(block, change);
-    }
-
-    #[inline]
-    pub(super) fn add_to_counts(&mut self, block: BlockId, change: Tally) {
-        self.len = self.len.wrapping_add_signed(change.members);
-        let mut above: Above = self.bottom[block].above;
-        for lane in &mut self.express {
-            let node = &mut lane[above.block];
-            node.block.add(above.slot as usize, change);
-            above = node.above;
-        }
+#[inline]
+pub(super) fn add_to_counts(list: &mut SkipList, block: BlockId, change: Tally) {
+    list.len = list.len.wrapping_add_signed(change.members);
+    let mut above: Above = list.bottom[block].above;
+    for lane in &mut list.express {
+        let node = &mut lane[above.block];
+        node.block.add(above.slot as usize, change);
+        above = node.above;
     }
 }

@@ -12,7 +12,7 @@ use triomphe::Arc;
 use super::merge::{merge, order};
 use super::{Form, SortedSet};
 use crate::collections::block::{BULK_LEN, Block, MAX_LEN, MAX_MEMBER_BYTES};
-use crate::collections::skiplist::SkipList;
+use crate::collections::skiplist::bulk;
 use crate::collections::{Entry, Member, Score, Ties};
 
 /// The blocks that are sorted at once.
@@ -115,7 +115,7 @@ impl Builder {
             }
         }
         if blocks.len() > 1 {
-            return Ok(SortedSet { form: Form::Large(Arc::new(SkipList::from_blocks(blocks)?)) });
+            return Ok(SortedSet { form: Form::Large(Arc::new(bulk::from_blocks(blocks)?)) });
         }
         let block = blocks.pop().unwrap_or_default();
         let view = block.view();

@@ -10,46 +10,41 @@ pub struct Unfit {
     pub cause: Inexact,
 }
 
-impl SortedSet {
-    /// Whether any score has a rest. If only some do, those are the ones farthest from 0.
-    pub fn has_rests(&self) -> bool {
-        let has_rest = |rank| !self.at(rank).score.rest.is_empty();
-        self.len().checked_sub(1).is_some_and(|last| has_rest(0) || has_rest(last))
-    }
+/// Whether any score has a rest. If only some do, those are the ones farthest from 0.
+pub fn has_rests(set: &SortedSet) -> bool {
+    let has_rest = |rank| !set.at(rank).score.rest.is_empty();
+    set.len().checked_sub(1).is_some_and(|last| has_rest(0) || has_rest(last))
+}
 
-    /// Whether this kind stores any of its scores in another way. It must hold them all.
-    pub fn differs_from(&self, kind: ScoreKind) -> Result<bool, Unfit> {
-        if !kind.is_exact() && !self.has_rests() {
-            return Ok(false);
-        }
-        self.iter().try_fold(false, |differs, Entry { score, member }| match kind.adopt(score) {
-            Ok(adopted) => Ok(differs || adopted.score() != score),
-            Err(cause) => Err(Unfit { member: member.to_vec(), cause }),
-        })
+/// Whether this kind stores any of its scores in another way. It must hold them all.
+pub fn differs_from(set: &SortedSet, kind: ScoreKind) -> Result<bool, Unfit> {
+    if !kind.is_exact() && !has_rests(set) {
+        return Ok(false);
     }
+    set.iter().try_fold(false, |differs, Entry { score, member }| match kind.adopt(score) {
+        Ok(adopted) => Ok(differs || adopted.score() != score),
+        Err(cause) => Err(Unfit { member: member.to_vec(), cause }),
+    })
+}
 
-    /// The set with scores of a kind that holds them. Ties keep their order, or go by member.
-    /// Even if no member moves, a clone won't do: a board's lanes don't tell ties apart by member.
-    pub fn rebuilt(&self, kind: ScoreKind, are_ties_by_member: bool) -> Self {
-        let mut builder =
-            Builder::new(if are_ties_by_member { Ties::ByMember } else { Ties::NewestLast });
-        for Entry { score, member } in self.iter() {
-            builder
-                .push(Entry { score: kind.adopt(score).expect("it holds them").score(), member });
-        }
-        builder.finish().expect("a set's members are distinct")
+/// The set with scores of a kind that holds them. Ties keep their order, or go by member.
+/// Even if no member moves, a clone won't do: a board's lanes don't tell ties apart by member.
+pub fn rebuilt(set: &SortedSet, kind: ScoreKind, are_ties_by_member: bool) -> SortedSet {
+    let mut builder =
+        Builder::new(if are_ties_by_member { Ties::ByMember } else { Ties::NewestLast });
+    for Entry { score, member } in set.iter() {
+        builder.push(Entry { score: kind.adopt(score).expect("it holds them").score(), member });
     }
+    builder.finish().expect("a set's members are distinct")
+}
 
-    /// The set with its ties in the order that they have in `model`. Those that it lacks are the
-    /// worst of their score.
-    pub fn with_ties_of(&self, model: &Self, best_first: Direction) -> Self {
-        let mut scored: Vec<_> = self.iter().map(|it| (Probe::from(it.member), it.score)).collect();
-        let of_absent = if best_first == Direction::Ascending { usize::MAX } else { 0 };
-        for tied in scored.chunk_by_mut(|a, b| a.1 == b.1).filter(|tied| tied.len() > 1) {
-            tied.sort_by_cached_key(|(probe, _)| {
-                model.rank(probe).map_or(of_absent, |it| it.0 + 1)
-            });
-        }
-        Self::from_ordered(scored.into_iter())
+/// The set with its ties in the order that they have in `model`. Those that it lacks are the
+/// worst of their score.
+pub fn with_ties_of(set: &SortedSet, model: &SortedSet, best_first: Direction) -> SortedSet {
+    let mut scored: Vec<_> = set.iter().map(|it| (Probe::from(it.member), it.score)).collect();
+    let of_absent = if best_first == Direction::Ascending { usize::MAX } else { 0 };
+    for tied in scored.chunk_by_mut(|a, b| a.1 == b.1).filter(|tied| tied.len() > 1) {
+        tied.sort_by_cached_key(|(probe, _)| model.rank(probe).map_or(of_absent, |it| it.0 + 1));
     }
+    SortedSet::from_ordered(scored.into_iter())
 }

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Form, SortedSet};
-use crate::collections::block::{Block, View};
+use crate::collections::Entry;
+use crate::collections::block::View;
 use crate::collections::skiplist::{BlockId, SkipList};
-use crate::collections::{Entry, Member};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -54,6 +54,11 @@ impl<'a> Run<'a> {
     }
 
     #[inline]
+    pub fn member_bytes_bound(&self) -> usize {
+        self.view.member_bytes_bound(self.rows.clone())
+    }
+
+    #[inline]
     pub fn only_entry(&self) -> Option<Entry<'a>> {
         (self.len() == 1).then(|| self.view.entry(self.rows.start))
     }
@@ -68,55 +73,25 @@ impl<'a> Run<'a> {
     }
 }
 
-impl SortedSet {
-    /// The entries with these ascending ranks, walked in `direction`.
+impl<'a> Entries<'a> {
     #[inline]
-    pub fn range(&self, ranks: Range<usize>, direction: Direction) -> Entries<'_> {
+    pub(super) fn of(set: &'a SortedSet, ranks: Range<usize>, direction: Direction) -> Self {
         let first = match direction {
             Direction::Ascending if !ranks.is_empty() => ranks.start,
             _ => ranks.end.saturating_sub(1),
         };
-        let (view, list, row) = match &self.form {
+        let (view, list, row) = match &set.form {
             Form::Compact(block) => (block.view(), None, first),
             Form::Large(list) => {
                 let position = list.select(first);
                 (list.view(position.block), Some((&**list, position.block)), position.row)
             }
         };
-        let entries = Entries { view, list, row, left: ranks.len(), direction };
+        let entries = Self { view, list, row, left: ranks.len(), direction };
         entries.prefetch();
         entries
     }
 
-    pub fn iter(&self) -> Entries<'_> {
-        self.range(0..self.len(), Direction::Ascending)
-    }
-
-    /// Visits every entry in ascending order. Lets go of the index at once and of each block once
-    /// it is visited, so that a clone that is being saved keeps less and less alive.
-    pub fn consume<E>(self, mut visit: impl FnMut(Entry) -> Result<(), E>) -> Result<(), E> {
-        let mut visit_block = |block: Block| block.view().all().try_for_each(&mut visit);
-        match self.form {
-            Form::Compact(block) => visit_block(block),
-            Form::Large(list) => {
-                let blocks: Vec<Block> = list.blocks().cloned().collect();
-                drop(list);
-                blocks.into_iter().try_for_each(visit_block)
-            }
-        }
-    }
-
-    /// The entry with this rank, which must exist.
-    pub fn at(&self, rank: usize) -> Entry<'_> {
-        self.range(rank..rank + 1, Direction::Ascending).next().expect("the rank exists")
-    }
-
-    pub fn random(&self, rng: &mut fastrand::Rng) -> Option<Member<'_>> {
-        (!self.is_empty()).then(|| self.at(rng.usize(..self.len())).member)
-    }
-}
-
-impl<'a> Entries<'a> {
     /// The entries that are left of the current block.
     #[inline]
     pub fn next_run(&mut self) -> Option<Run<'a>> {

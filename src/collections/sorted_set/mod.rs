@@ -1,7 +1,7 @@
 //! The sorted set: one block while it is small, and a skiplist with a member index after that.
 
 mod builder;
-mod conversion;
+pub mod conversion;
 mod entries;
 mod merge;
 mod removal;
@@ -13,13 +13,15 @@ use std::ops::Range;
 
 pub use builder::{Builder, Duplicate};
 pub use conversion::Unfit;
-pub use entries::Direction;
+use entries::Entries;
+pub use entries::{Direction, Run};
+use runs::Runs;
 use triomphe::Arc;
 
 use super::block::{Block, MAX_LEN};
 use super::cut::{AmongEquals, Cut, partition_point};
-use super::skiplist::{Errand, Position, Scouts, SkipList};
-use super::{Entry, Hash, Member, Probe, Score, Ties};
+use super::skiplist::{Errand, Position, Scouts, SkipList, bulk, each_score, steps_before};
+use super::{Entry, Hash, Member, Probe, Score, Sieve, Ties};
 
 /// Well below the size at which a set turns large, so that it doesn't change back and forth.
 const COMPACT_AGAIN_LEN: usize = MAX_LEN / 2;
@@ -73,7 +75,7 @@ impl SortedSet {
         }
         let mut list = SkipList::with_capacity(total);
         while !entries.is_empty() {
-            list.append(&entries, &hashes);
+            bulk::append(&mut list, &entries, &hashes);
             next_batch(&mut entries, &mut hashes);
         }
         Self { form: Form::Large(Arc::new(list)) }
@@ -164,7 +166,9 @@ impl SortedSet {
         mut visit: impl FnMut(&'i T, Option<Score<'s>>),
     ) {
         match &self.form {
-            Form::Large(list) if list.len() > CACHED_LEN => list.each_score(items, probe_of, visit),
+            Form::Large(list) if list.len() > CACHED_LEN => {
+                each_score(list, items, probe_of, visit)
+            }
             _ => items.iter().for_each(|item| visit(item, self.score(probe_of(item)))),
         }
     }
@@ -179,6 +183,50 @@ impl SortedSet {
         })
     }
 
+    /// The entries with these ascending ranks, walked in `direction`.
+    #[inline]
+    pub fn range(&self, ranks: Range<usize>, direction: Direction) -> Entries<'_> {
+        Entries::of(self, ranks, direction)
+    }
+
+    pub fn iter(&self) -> Entries<'_> {
+        self.range(0..self.len(), Direction::Ascending)
+    }
+
+    /// Visits every entry in ascending order. Lets go of the index at once and of each block once
+    /// it is visited, so that a clone that is being saved keeps less and less alive.
+    pub fn consume<E>(self, mut visit: impl FnMut(Entry) -> Result<(), E>) -> Result<(), E> {
+        let mut visit_block = |block: Block| block.view().all().try_for_each(&mut visit);
+        match self.form {
+            Form::Compact(block) => visit_block(block),
+            Form::Large(list) => {
+                let blocks: Vec<Block> = list.blocks().cloned().collect();
+                drop(list);
+                blocks.into_iter().try_for_each(visit_block)
+            }
+        }
+    }
+
+    /// The entry with this rank, which must exist.
+    pub fn at(&self, rank: usize) -> Entry<'_> {
+        self.range(rank..rank + 1, Direction::Ascending).next().expect("the rank exists")
+    }
+
+    pub fn random(&self, rng: &mut fastrand::Rng) -> Option<Member<'_>> {
+        (!self.is_empty()).then(|| self.at(rng.usize(..self.len())).member)
+    }
+
+    /// Unless the set is too large for that to pay off in this many lookups.
+    pub fn sieve_for(&self, lookups: usize) -> Option<Sieve> {
+        let Form::Large(list) = &self.form else { return None };
+        (list.len() / 8 <= lookups).then(|| list.sieve())
+    }
+
+    /// The entries with these ranks, in ascending order.
+    pub fn runs(&self, ranks: Range<usize>) -> Runs<'_> {
+        Runs::of(self.range(ranks, Direction::Ascending))
+    }
+
     #[inline]
     fn count_before(&self, cut: &Cut) -> usize {
         match &self.form {
@@ -191,6 +239,9 @@ impl SortedSet {
     /// as all that have its double.
     #[inline]
     pub fn count_below_score(&self, score: Score, or_equal: bool) -> usize {
+        if score.double == f64::NEG_INFINITY && !or_equal {
+            return 0;
+        }
         self.count_before(&Cut::beside(score, or_equal))
     }
 
@@ -210,7 +261,7 @@ impl SortedSet {
             }
             Form::Large(list) => {
                 let Position { block, row } = list.select(rank);
-                list.steps_before(Position { block, row: row + 1 })
+                steps_before(list, Position { block, row: row + 1 })
             }
         }
     }
@@ -269,7 +320,7 @@ impl SortedSet {
         let hashes: Vec<Hash> =
             entries.iter().map(|entry| Probe::from(entry.member).hash()).collect();
         let mut list = SkipList::with_capacity(entries.len());
-        list.append(&entries, &hashes);
+        bulk::append(&mut list, &entries, &hashes);
         list.insert(probe, score, ties);
         Arc::new(list)
     }

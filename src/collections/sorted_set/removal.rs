@@ -6,6 +6,7 @@ use std::ops::Range;
 use triomphe::Arc;
 
 use super::{Direction, Form, SortedSet};
+use crate::collections::skiplist::burial;
 
 /// This many members are removed, or built into a set, in about a millisecond.
 const QUICK_LEN: usize = if cfg!(test) { 200 } else { 10_000 };
@@ -33,7 +34,9 @@ impl SortedSet {
                 let rest = self.without(ranks);
                 return Some(mem::replace(self, rest));
             }
-            Form::Large(list) if ranks.len() > QUICK_LEN => Arc::make_mut(list).bury_range(ranks),
+            Form::Large(list) if ranks.len() > QUICK_LEN => {
+                burial::bury_range(Arc::make_mut(list), ranks)
+            }
             _ => self.remove_range(ranks),
         }
         None
@@ -49,12 +52,14 @@ impl SortedSet {
     /// Whether it holds no memory of members that were cut out.
     #[inline]
     pub fn is_tidy(&self) -> bool {
-        !matches!(&self.form, Form::Large(list) if !list.is_tidy())
+        !matches!(&self.form, Form::Large(list) if !burial::is_tidy(list))
     }
 
     /// Frees about this many of those, unless a clone shares them. Returns whether it did.
     pub fn tidy(&mut self, members: usize) -> bool {
         let Form::Large(list) = &mut self.form else { return false };
-        Arc::get_mut(list).map(|list| list.tidy(members.div_ceil(super::MAX_LEN))).is_some()
+        Arc::get_mut(list)
+            .map(|list| burial::tidy(list, members.div_ceil(super::MAX_LEN)))
+            .is_some()
     }
 }

@@ -1,9 +1,6 @@
 //! Reading a sorted set a block at a time, with its members ready for lookups elsewhere.
 
-use std::ops::Range;
-
 use super::entries::{Entries, Run};
-use super::{Direction, Form, SortedSet};
 use crate::collections::algebra::Scored;
 use crate::collections::{Entry, Hash, Probe, Sieve};
 
@@ -13,31 +10,22 @@ pub struct Runs<'a> {
     kept: Vec<usize>,
 }
 
-impl SortedSet {
-    /// Unless the set is too large for that to pay off in this many lookups.
-    pub fn sieve_for(&self, lookups: usize) -> Option<Sieve> {
-        let Form::Large(list) = &self.form else { return None };
-        (list.len() / 8 <= lookups).then(|| list.sieve())
-    }
-
-    /// The entries with these ranks, in ascending order.
-    pub fn runs(&self, ranks: Range<usize>) -> Runs<'_> {
-        Runs {
-            entries: self.range(ranks, Direction::Ascending),
-            hashes: Vec::new(),
-            kept: Vec::new(),
-        }
-    }
-}
-
 impl<'a> Runs<'a> {
+    pub(super) fn of(entries: Entries<'a>) -> Self {
+        Self { entries, hashes: Vec::new(), kept: Vec::new() }
+    }
+
     /// Appends the next run to `scored`, perhaps without members that `sieve` lacks. Returns false
     /// at the end.
     pub fn read(&mut self, sieve: Option<&Sieve>, scored: &mut Vec<Scored<'a>>) -> bool {
+        let Some(run) = self.entries.next_run() else { return false };
+        run.view.hash_rows(run.rows.clone(), &mut self.hashes);
+        let (hashes, kept) = (&self.hashes, &mut self.kept);
         match sieve {
-            Some(sieve) => self.read_where(|hash| sieve.may_have(hash), scored),
-            None => self.read_where(|_| true, scored),
+            Some(sieve) => sift(run, hashes, |hash| sieve.may_have(hash), kept, scored),
+            None => sift(run, hashes, |_| true, kept, scored),
         }
+        true
     }
 
     /// The hashes of the next run's members.
@@ -47,31 +35,17 @@ impl<'a> Runs<'a> {
         Some(&self.hashes)
     }
 
-    /// Like [`Self::read`], for the members whose hashes pass a test. It doesn't branch on that.
+    /// Like [`Self::read`], for the members whose hashes pass a test. It takes those off `known`,
+    /// which an earlier walk has filled.
     pub fn read_where(
         &mut self,
+        known: &mut &[Hash],
         test: impl Fn(Hash) -> bool,
         scored: &mut Vec<Scored<'a>>,
     ) -> bool {
-        let Some(Run { view, rows, .. }) = self.entries.next_run() else { return false };
-        view.hash_rows(rows.clone(), &mut self.hashes);
-        self.kept.resize(rows.len(), 0);
-        let (kept, mut len) = (&mut self.kept[..], 0);
-        for (at, &hash) in self.hashes.iter().enumerate() {
-            kept[len] = at;
-            len += usize::from(test(hash));
-        }
-        self.kept.truncate(len);
-        let mut hashes = self.kept.iter().map(|&at| self.hashes[at]);
-        scored.reserve(self.kept.len());
-        view.visit(
-            self.kept.iter().map(|at| rows.start + at),
-            #[inline(always)]
-            |Entry { score, member }| {
-                let hash = hashes.next().expect("each row has one");
-                scored.push((Probe::hashed(member, hash), score.double));
-            },
-        );
+        let Some(run) = self.entries.next_run() else { return false };
+        let hashes = known.split_off(..run.len()).expect("each member has one");
+        sift(run, hashes, test, &mut self.kept, scored);
         true
     }
 
@@ -80,4 +54,31 @@ impl<'a> Runs<'a> {
         while self.read(None, &mut all) {}
         all
     }
+}
+
+/// It doesn't branch on the test. `kept` is scratch space.
+#[inline(always)]
+fn sift<'a>(
+    Run { view, rows, .. }: Run<'a>,
+    hashes: &[Hash],
+    test: impl Fn(Hash) -> bool,
+    kept: &mut Vec<usize>,
+    scored: &mut Vec<Scored<'a>>,
+) {
+    kept.resize(rows.len(), 0);
+    let (places, mut len) = (&mut kept[..], 0);
+    for (at, &hash) in hashes.iter().enumerate() {
+        places[len] = at;
+        len += usize::from(test(hash));
+    }
+    let mut hashes = places[..len].iter().map(|&at| hashes[at]);
+    scored.reserve(len);
+    view.visit(
+        places[..len].iter().map(|at| rows.start + at),
+        #[inline(always)]
+        |Entry { score, member }| {
+            let hash = hashes.next().expect("each row has one");
+            scored.push((Probe::hashed(member, hash), score.double));
+        },
+    );
 }

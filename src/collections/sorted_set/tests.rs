@@ -97,6 +97,33 @@ impl Trial {
 
     fn write(&mut self) {
         let (member, score) = (self.member(), (self.scores)(&mut self.rng));
+        self.put(member, score);
+    }
+
+    /// By the time that a write follows its scouts, the set may have changed in any way.
+    fn write_behind_scouts(&mut self) {
+        let writes: Vec<_> =
+            (0..32).map(|_| (self.member(), (self.scores)(&mut self.rng))).collect();
+        let mut scouts = Scouts::default();
+        for (member, score) in &writes {
+            let probe = Probe::new(member);
+            self.set.scout(&mut scouts, Errand::Set(probe, score.double, self.ties));
+            self.set.scout(&mut scouts, Errand::Rank(probe.hash()));
+        }
+        scouts.run();
+        for (member, score) in writes {
+            match self.rng.u8(..100) {
+                0 => self.remove_range(),
+                1..20 => self.remove(),
+                _ => {}
+            }
+            let below = self.model.partition_point(|entry| entry.0 < score);
+            assert_eq!(self.set.count_below_score(score, false), below);
+            self.put(member, score);
+        }
+    }
+
+    fn put(&mut self, member: Vec<u8>, score: Score<'static>) {
         let rank = self.rank_of(&member);
         let old = rank.map(|rank| self.model[rank].0);
         self.set.update(&Probe::new(&member), self.ties, |found| {
@@ -350,5 +377,18 @@ fn algebra_on_sets_that_outgrow_the_cache_matches_a_map() {
         let found =
             algebra::in_order(&result).map(|(it, score)| (score as u32, it.member().to_vec()));
         assert!(found.eq(expected), "{operation:?}");
+    }
+}
+
+#[test]
+fn the_marks_that_scouts_leave_never_mislead() {
+    for seed in 0..21 {
+        let mut trial =
+            Trial::new(seed, [Ties::ByMember, Ties::NewestLast, Ties::NewestFirst][seed % 3]);
+        (0..1_500).for_each(|_| trial.write());
+        for _ in 0..30 {
+            trial.write_behind_scouts();
+            trial.check();
+        }
     }
 }

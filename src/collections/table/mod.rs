@@ -59,6 +59,11 @@ impl Hash {
         high_bytes << 8 | i64::from(tag ^ scramble(high_bytes))
     }
 
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.0.get().into()
+    }
+
     /// One byte of the hash, for a quick search within a block.
     #[inline]
     pub fn tag(self) -> u8 {

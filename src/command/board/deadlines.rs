@@ -4,7 +4,7 @@ use super::counted_members;
 use crate::collections::{Probe, SortedSet};
 use crate::command::expiry::{Clock, Condition};
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
-use crate::keyspace::{Collection, Timed};
+use crate::keyspace::{Collection, Timed, update_sorted};
 
 const NO_MEMBER: i64 = -2;
 const NO_DEADLINE: i64 = -1;
@@ -58,7 +58,7 @@ impl<'a> Expire<'a> {
         let deadline = deadline.ok_or(Error::InvalidExpireTime(self.command))?;
         let (has_come, mut changed) = (keyspace.has_come(deadline), Vec::new());
         keyspace.feed.name_event(if has_come { "zrem" } else { "zexpire" });
-        keyspace.update_sorted::<Error>(self.key, |set| {
+        update_sorted::<Error>(keyspace, self.key, |set| {
             reply.array(self.members.len());
             for &member in self.members {
                 let probe = Probe::new(member);
@@ -128,7 +128,7 @@ impl<'a> Persist<'a> {
     }
 
     pub fn execute(self, Context { keyspace, reply, .. }: &mut Context) -> Result {
-        keyspace.update_sorted(self.key, |set| {
+        update_sorted(keyspace, self.key, |set| {
             let mut changed = false;
             reply.array(self.members.len());
             for probe in self.members.iter().map(|member| Probe::new(member)) {

@@ -53,7 +53,7 @@ family! {
     }
     Standings(Standings<'a>) {
         "zstandings" -2 [READONLY ROAMS] Keys::ONE.to(Visit::Rank(3)).and(&standings::GROUPS) => Standings::parse,
-            "key [PERIOD <HOUR|DAY|WEEK|MONTH|ROLLING> [AGO n]] [TIES <ORDINAL|SHARED|DENSE>] [HIGH|LOW] [CUTOFF score] [AMONG key [AMONG key ...]] [INCLUDE member [INCLUDE member ...]] [EXCEPT key [EXCEPT key ...]] [FROM offset|AROUND member|MEMBERS n member [member ...]] [AFTER cursor] [COUNT n] [PROFILE pattern n field [field ...]] [SCREEN member]",
+            "key [PERIOD <HOUR|DAY|WEEK|MONTH|ROLLING> [AGO n]] [TIES <ORDINAL|SHARED|DENSE>] [HIGH|LOW] [CUTOFF score] [AMONG key [AMONG key ...]] [INCLUDE member [INCLUDE member ...]] [EXCEPT key [EXCEPT key ...]] [FROM offset|AROUND member|MEMBERS n member [member ...]] [AFTER cursor] [COUNT n] [PROFILE pattern n field [field ...] [PROFILE pattern n field [field ...] ...]] [SCREEN member]",
             "Lists places, members and scores, best first.";
     }
     Suggest(Suggest<'a>) {
@@ -114,14 +114,15 @@ fn read_groups(keyspace: &mut Keyspace, keys: &[Arg]) -> Result<Vec<SortedSet>> 
     keys.iter().map(|key| read_group(keyspace, key)).collect()
 }
 
-/// Gives a key that was just written this deadline, unless it has it.
+/// Gives a key that was just written this deadline, unless it has a later one. So a slip in a
+/// definition deletes nothing.
 fn keep_until(
     keyspace: &mut Keyspace,
     key: Arg,
     deadline: Millis,
     restated: &mut Option<Restatement>,
 ) {
-    if keyspace.settle(keyspace.selected, key).is_some_and(|it| it.deadline() != Some(deadline)) {
+    if keyspace.settle(keyspace.selected, key).is_some_and(|it| it.deadline() < Some(deadline)) {
         keyspace.set_deadline(key, Some(deadline));
         if let Some(restated) = restated {
             restated.push(&[b"PEXPIREAT", key, itoa::Buffer::new().format(deadline).as_bytes()]);

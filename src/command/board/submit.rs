@@ -7,7 +7,10 @@ use super::{keep_until, once, series_of, window};
 use crate::acl::Access;
 use crate::collections::{Inexact, Probe, Score, ScoreBuffer, SortedSet};
 use crate::command::{Arg, Args, Context, Effect, Error, Restatement, Result};
-use crate::keyspace::{Board, Collection, Keyspace, Ledger, MAX_LEAD, Millis, Tally, Value};
+use crate::keyspace::{
+    Board, Collection, Keyspace, Ledger, MAX_LEAD, Millis, Tally, Value, update_board,
+    update_sorted,
+};
 
 pub struct Submit<'a> {
     pub key: Arg<'a>,
@@ -88,7 +91,7 @@ impl<'a> Submit<'a> {
             keep_until(keyspace, key, *deadline, &mut restated);
         }
         if let Some(((key, deadline), tally)) = window.zip(tally) {
-            keyspace.update_board::<Error>(&key, Some(board), |window| {
+            update_board::<Error>(keyspace, &key, Some(board), |window| {
                 window.enter(self.member, &tally);
                 Ok(true)
             })?;
@@ -118,7 +121,7 @@ impl<'a> Submit<'a> {
         restated: &mut Option<Restatement>,
     ) -> Result {
         let mut has_changed = false;
-        keyspace.update_board::<Error>(key, Some(board), |set| {
+        update_board::<Error>(keyspace, key, Some(board), |set| {
             set.update(&Probe::new(self.member), |old| {
                 has_changed = old != Some(score);
                 Some(score)
@@ -166,7 +169,7 @@ impl<'a> Withdraw<'a> {
         others.iter().try_for_each(|key| context.reach.require(key, Access::WRITE))?;
         let (member, mut restated) = (Probe::new(self.member), Restatement::default());
         let mut leave = |key: Arg| {
-            context.keyspace.update_sorted::<Error>(key, |set| {
+            update_sorted::<Error>(context.keyspace, key, |set| {
                 Ok(set
                     .remove(&member)
                     .then(|| restated.push(&[b"ZREM", key, self.member]))

@@ -4,7 +4,7 @@
 use super::keep_until;
 use crate::collections::{Probe, SortedSet};
 use crate::command::{Arg, Error, Restatement, Result};
-use crate::keyspace::{Keyspace, Millis};
+use crate::keyspace::{Keyspace, Millis, update_board};
 
 const HOUR: Millis = 3_600_000;
 const LIFETIME: Millis = 24 * HOUR;
@@ -29,7 +29,7 @@ impl<'a> Token<'a> {
 
     pub fn spend(self, keyspace: &mut Keyspace, restated: &mut Option<Restatement>) -> Result {
         let (now, until, mut cleared) = (keyspace.now as f64, keyspace.now + LIFETIME, 0);
-        keyspace.update_board::<Error>(&self.key, None, |tokens| {
+        update_board::<Error>(keyspace, &self.key, None, |tokens| {
             cleared =
                 tokens.iter().take(MAX_CLEARED).take_while(|it| it.score.double < now).count();
             tokens.remove_range(0..cleared);

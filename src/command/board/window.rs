@@ -5,7 +5,9 @@
 use super::score_text::{read_score, with_first_text, with_whole_text};
 use crate::collections::Score;
 use crate::command::{Arg, Args, Context, Error, Keys, Restatement, Result, SORTED_SETS, family};
-use crate::keyspace::{Board, BoardError, Keyspace, Ledger, Millis, Recounted, Tally, Timed};
+use crate::keyspace::{
+    Board, BoardError, Keyspace, Ledger, Millis, Recounted, Tally, Timed, update_board,
+};
 
 family! {
     Window SORTED_SETS;
@@ -80,7 +82,7 @@ impl<'a> Enter<'a> {
     fn execute(self, Context { keyspace, .. }: &mut Context) -> Result {
         let board = board_of(keyspace, self.key)?;
         let score = read_score(self.score, board.kind)?;
-        keyspace.update_board::<Error>(self.key, Some(board), |window| {
+        update_board::<Error>(keyspace, self.key, Some(board), |window| {
             let given = (self.deadline, score.score());
             let tally = Ledger::tally_with(window.ledger(), self.member, board, self.now, given)?;
             window.enter(self.member, &tally);
@@ -103,7 +105,7 @@ impl<'a> Age<'a> {
     #[inline(never)]
     fn execute(self, Context { keyspace, .. }: &mut Context) -> Result {
         let board = board_of(keyspace, self.key)?;
-        keyspace.update_board(self.key, Some(board), |window| {
+        update_board(keyspace, self.key, Some(board), |window| {
             self.members.iter().for_each(|member| _ = window.recount(member, board, self.now));
             Ok(true)
         })

@@ -4,7 +4,7 @@ use super::point::Point;
 use crate::collections::Probe;
 use crate::command::sorted_set::adding;
 use crate::command::{Arg, Args, Context, Error, Result};
-use crate::keyspace::Board;
+use crate::keyspace::{Board, update_board};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ impl<'a> Add<'a> {
             context.effect = adding(self.key, options, self.scored.iter().copied());
         }
         let board = context.keyspace.boards().of(self.key);
-        context.keyspace.update_board(self.key, board, |set| {
+        update_board(context.keyspace, self.key, board, |set| {
             let (len, mut changed) = (set.len(), 0);
             for (score, member) in self.scored {
                 let score = Board::kind(board).adopt(score.into()).expect("a geohash is whole");

@@ -1,11 +1,12 @@
 //! Finding the members in an area, and listing or storing them.
 
+use itertools::Itertools;
 use ordered_float::OrderedFloat;
 
 use super::point::Point;
 use super::query::{Details, Query, Syntax};
 use super::{write_distance, write_position};
-use crate::collections::{Direction, Entry, SortedSet};
+use crate::collections::{Direction, Entry, SortedSet, conversion};
 use crate::command::members::write_member;
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
 use crate::keyspace::Source;
@@ -52,7 +53,8 @@ impl<'a> Search<'a> {
             }
             let mut set = collect(found, &query);
             if let Some(board) = keyspace.boards().keeping_ties(destination) {
-                set = set.with_ties_of(keyspace.read_again(self.key), board.best_first);
+                set =
+                    conversion::with_ties_of(&set, keyspace.read_again(self.key), board.best_first);
             }
             let (len, value) =
                 (set.len(), keyspace.boards().fit(destination, set.into(), Source::default())?);
@@ -74,22 +76,28 @@ fn find<'a>(set: &'a SortedSet, query: &Query) -> (Vec<Found<'a>>, bool) {
     };
     let count = query.count.unwrap_or(usize::MAX);
     let rank = |score: f64| set.count_below_score(score.into(), false);
-    let mut found: Vec<_> = area
+    let within = area
         .score_ranges()
         .flat_map(|scores| set.range(rank(scores.start)..rank(scores.end), Direction::Ascending))
         .filter_map(|entry| {
             Some(Found { metres: area.distance_to(Point::from_score(entry.score.double))?, entry })
-        })
-        .take(if query.any { count.saturating_add(1) } else { usize::MAX })
-        .collect();
+        });
+    let wants_nearest = query.count.is_some() && !query.any;
+    let order = query.order.or(wants_nearest.then_some(Direction::Ascending));
+    let sign = if order == Some(Direction::Descending) { -1.0 } else { 1.0 };
+    let distance = |found: &Found| OrderedFloat(sign * found.metres);
+    // One more than COUNT shows what it has left out.
+    let mut found: Vec<_> = if wants_nearest && count < set.len() {
+        let best =
+            within.enumerate().k_smallest_relaxed_by_key(count + 1, |(at, it)| (distance(it), *at));
+        best.map(|(_, found)| found).collect()
+    } else {
+        within.take(if query.any { count.saturating_add(1) } else { usize::MAX }).collect()
+    };
     let has_left_any = query.any && found.len() > count;
     found.truncate(found.len() - usize::from(has_left_any));
-
-    let wants_nearest = query.count.is_some() && !query.any;
-    match query.order.or(wants_nearest.then_some(Direction::Ascending)) {
-        Some(Direction::Ascending) => found.sort_by_key(|found| OrderedFloat(found.metres)),
-        Some(Direction::Descending) => found.sort_by_key(|found| OrderedFloat(-found.metres)),
-        None => {}
+    if order.is_some() {
+        found.sort_by_key(distance);
     }
     let cuts_a_tie = found.get(count).is_some_and(|next| next.metres == found[count - 1].metres);
     found.truncate(count);

@@ -4,7 +4,7 @@ use super::amount::Amount;
 use crate::collections::{Errand, Exact, Probe, Score, Scouts};
 use crate::command::members::write_score;
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
-use crate::keyspace::Board;
+use crate::keyspace::{Board, update_board, update_sorted};
 use crate::resp::number::{DoubleText, is_portable, parse_double};
 
 bitflags::bitflags! {
@@ -167,7 +167,7 @@ impl<'a> Add<'a> {
         if self.options.contains(Options::INCR) {
             keyspace.feed.name_event("zincr");
         }
-        keyspace.update_board(self.key, board, |set| {
+        update_board(keyspace, self.key, board, |set| {
             for (at, &[_, member]) in self.pairs.iter().enumerate() {
                 if at % Scouts::GROUP == 1 {
                     let group = others[at - 1..].iter().zip(&self.pairs[at..]).take(Scouts::GROUP);
@@ -226,7 +226,7 @@ impl<'a> Remove<'a> {
     }
 
     pub fn execute(self, context: &mut Context) -> Result {
-        context.keyspace.update_sorted(self.key, |set| {
+        update_sorted(context.keyspace, self.key, |set| {
             let removed =
                 self.members.iter().filter(|member| set.remove(&Probe::new(member))).count();
             context.reply.count(removed);

@@ -6,7 +6,7 @@ use super::exactness::Exactness;
 use super::span::Limit;
 use crate::collections::algebra::{self, Aggregate, Input, Operation};
 use crate::collections::leaders::Search;
-use crate::collections::{Direction, Entry, SortedSet, exact_algebra};
+use crate::collections::{Direction, Entry, SortedSet, conversion, exact_algebra};
 use crate::command::members::{limit_repeats, write_entries, write_range};
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
 use crate::keyspace::{Board, Boards, Collection, Source, Value};
@@ -161,7 +161,7 @@ impl<'a> Combine<'a> {
         };
         if let Some((set, (board, first_input, limit))) = result.as_mut().zip(ties) {
             options.limit = limit;
-            *set = set.with_ties_of(first_input, board.best_first);
+            *set = conversion::with_ties_of(set, first_input, board.best_first);
             if limit.is_some() {
                 *set = set.excerpt(options.ranks(set.len()));
             }

@@ -3,7 +3,7 @@
 use crate::collections::Direction;
 use crate::command::members::{write_entries, write_member, write_score};
 use crate::command::{Arg, Args, Context, Effect, Error, Result, Timeout, WouldBlock};
-use crate::keyspace::Draft;
+use crate::keyspace::{Draft, update_sorted};
 use crate::resp::Reply;
 
 /// How the popped members are laid out in the reply.
@@ -61,7 +61,7 @@ impl<'a> Pop<'a> {
         keyspace.feed.name_event(if takes_lowest { "zpopmin" } else { "zpopmax" });
         for key in self.keys {
             let mut found = false;
-            keyspace.update_sorted(key, |set| {
+            update_sorted(keyspace, key, |set| {
                 found = !set.is_empty();
                 Ok::<_, Error>(found && self.take_from(key, set, reply))
             })?;

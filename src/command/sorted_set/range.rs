@@ -7,7 +7,7 @@ use crate::collections::Direction::{self, Ascending, Descending};
 use crate::collections::SortedSet;
 use crate::command::members::write_range;
 use crate::command::{Arg, Args, Context, Effect, Error, Result};
-use crate::keyspace::Keyspace;
+use crate::keyspace::{Keyspace, update_sorted};
 
 pub struct Range<'a> {
     pub key: Arg<'a>,
@@ -145,7 +145,7 @@ impl<'a> RemoveRange<'a> {
     pub fn execute(self, context: &mut Context) -> Result {
         let (span, mut removed) =
             (self.0.span.on(context.keyspace, self.0.key, self.0.ends)?, 0..0);
-        context.keyspace.update_sorted::<Error>(self.0.key, |set| {
+        update_sorted::<Error>(context.keyspace, self.0.key, |set| {
             removed = span.ranks(set, Ascending);
             context.reply.count(removed.len());
             set.remove_range(removed.clone());

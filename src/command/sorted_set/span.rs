@@ -41,7 +41,9 @@ pub enum Span<'a> {
 #[inline]
 fn score_bound(arg: Arg) -> Result<Bound<f64>> {
     let exclusive = arg.strip_prefix(b"(");
-    let value = parse_bound(exclusive.unwrap_or(arg)).ok_or(Error::InvalidScoreBound)?;
+    let Some(value) = parse_bound(exclusive.unwrap_or(arg)) else {
+        return Err(Error::InvalidScoreBound);
+    };
     Ok(Bound { value, inclusive: exclusive.is_none() })
 }
 

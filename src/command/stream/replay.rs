@@ -1,8 +1,10 @@
 //! A consumer's visit to its group, and the commands that repeat its effects at any later time.
 
+use itertools::Itertools;
+
 use super::ids::word_of;
 use crate::collections::stream::{Delivery, Entries, Group, Id, Name, Stream};
-use crate::command::{Arg, Context, Error, Result};
+use crate::command::{Arg, Context, Error, Restatement, Result};
 use crate::keyspace::{Classes, Event, Millis};
 
 /// Whose visit it is.
@@ -50,46 +52,34 @@ impl Visit<'_> {
         self.group.note_activity(&self.consumer, Some(self.now));
     }
 
-    fn commands(&self, visitor: Visitor, is_new: bool, has_moved: bool) -> Vec<Vec<Vec<u8>>> {
+    fn restate(&self, visitor: Visitor, is_new: bool, has_moved: bool, restated: &mut Restatement) {
         let Visitor { key, group, consumer } = visitor;
-        let words = |words: &[Arg]| words.iter().map(|word| word.to_vec()).collect::<Vec<_>>();
-        let mut commands = Vec::new();
         if is_new {
-            commands.push(words(&[b"XGROUP", b"CREATECONSUMER", key, group, consumer]));
+            restated.push(&[b"XGROUP", b"CREATECONSUMER", key, group, consumer]);
         }
+        let mut push_ids = |before: &[Arg], ids: Vec<Vec<u8>>, after: &[Arg]| {
+            restated.push(&[before, &ids.iter().map(Vec::as_slice).collect_vec(), after].concat());
+        };
         if !self.dropped.is_empty() {
-            let mut command = words(&[b"XACK", key, group]);
-            command.extend(self.dropped.iter().copied().map(word_of));
-            commands.push(command);
+            push_ids(
+                &[b"XACK", key, group],
+                self.dropped.iter().copied().map(word_of).collect(),
+                &[],
+            );
         }
         for alike in self.assigned.chunk_by(|a, b| (a.1, a.2) == (b.1, b.2)) {
             let (at, count) = (alike[0].1.to_string(), alike[0].2.to_string());
-            let mut command = words(&[b"XCLAIM", key, group, consumer, b"0"]);
-            command.extend(alike.iter().map(|it| word_of(it.0)));
-            command.extend(words(&[
-                b"TIME",
-                at.as_bytes(),
-                b"RETRYCOUNT",
-                count.as_bytes(),
-                b"FORCE",
-                b"JUSTID",
-            ]));
-            commands.push(command);
+            push_ids(
+                &[b"XCLAIM", key, group, consumer, b"0"],
+                alike.iter().map(|it| word_of(it.0)).collect(),
+                &[b"TIME", at.as_bytes(), b"RETRYCOUNT", count.as_bytes(), b"FORCE", b"JUSTID"],
+            );
         }
         if has_moved {
             let (id, read) = (word_of(self.group.last_delivered), self.group.entries_read);
             let read = read.map_or(-1, |read| read as i64).max(-1).to_string();
-            commands.push(words(&[
-                b"XGROUP",
-                b"SETID",
-                key,
-                group,
-                &id,
-                b"ENTRIESREAD",
-                read.as_bytes(),
-            ]));
+            restated.push(&[b"XGROUP", b"SETID", key, group, &id, b"ENTRIESREAD", read.as_bytes()]);
         }
-        commands
     }
 }
 
@@ -123,7 +113,7 @@ impl Visitor<'_> {
                 result = act(&mut visit);
                 let has_moved = place != (visit.group.last_delivered, visit.group.entries_read);
                 if is_replayed {
-                    context.effect.add(visit.commands(self, is_new, has_moved));
+                    visit.restate(self, is_new, has_moved, context.effect.restatement());
                 }
                 is_new || has_moved || visit.has_changed
             });

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Caller, Then, container, controls, help};
 use crate::command::{self, Args, Keys, SERVER};
-use crate::config::{Cause, Config, Setting, Traits};
+use crate::config::{Cause, Config, Setting, Traits, rewrite_file};
 use crate::engine::parts::presets::Presets;
 use crate::engine::parts::users::Users;
 use crate::engine::parts::waits;
@@ -141,7 +141,7 @@ fn rewrite(
     if config.aclfile.is_none() && !is_unchanged() {
         running.users = users.iter().map(|it| config.declaration_of(&it.name, &it.user)).collect();
     }
-    running.rewrite_file().map_err(|error| Error::Failed(error.to_string().into()))?;
+    rewrite_file(&running).map_err(|error| Error::Failed(error.to_string().into()))?;
     client.reply.ok();
     Ok(())
 }

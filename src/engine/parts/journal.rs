@@ -95,14 +95,6 @@ impl Journal {
                 let words: Vec<Arg> = words.iter().map(Vec::as_slice).collect();
                 self.push_command(keyspace.selected, is_own(&words), &words);
             }
-            Effect::Several(commands) => {
-                for words in commands {
-                    self.push(
-                        keyspace.selected,
-                        &words.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-                    );
-                }
-            }
             Effect::Restatement(restated) => self.push_restatement(keyspace.selected, restated),
             Effect::Rescored { firsts, has_more_fields } => {
                 if *has_more_fields {

@@ -2,7 +2,7 @@
 //! a wrong guess costs time and changes nothing.
 
 use crate::collections::{Errand, Exact, FieldWrite, Hash, Probe, Scouts, SortedSet, Ties};
-use crate::command::{Amount, Arg, Submit, Visit};
+use crate::command::{Amount, Arg, Flags, Submit, Visit};
 use crate::engine::registry::Call;
 use crate::keyspace::{Board, Boards, Keyspace, Rule};
 use crate::resp::number::{parse_bound, parse_double};
@@ -18,10 +18,10 @@ pub fn look_ahead<'a>(
     calls: impl Iterator<Item = Call<'a>> + Clone,
 ) {
     let records = keyspace.databases()[database].records();
-    let keyed = calls.filter(|call| call.entry.spec.keys.range.0 == 1);
+    let keyed = calls.filter_map(|call| Some((call, first_key(call)?)));
     if records.len() > CACHED_KEYS {
         let (mut latest, mut hashes): (Arg, _) = (&[], Vec::with_capacity(64));
-        for key in keyed.clone().map(|call| call.words[1]) {
+        for (_, key) in keyed.clone() {
             if !short::equal(key, std::mem::replace(&mut latest, key)) {
                 let hash = Hash::of(key);
                 records.prefetch_slot(hash);
@@ -32,41 +32,53 @@ pub fn look_ahead<'a>(
     }
     let mut field_writes = Vec::new();
     if keyspace.boards().has_exact() {
-        field_writes = keyed.clone().map(|call| field_write(keyspace.boards(), call)).collect();
+        field_writes =
+            keyed.clone().map(|(call, _)| field_write(keyspace.boards(), call)).collect();
     }
     let (mut scouts, mut latest) = (Scouts::default(), None::<(Arg, Option<&SortedSet>)>);
     let mut destinations = None;
-    for (at, call @ Call { entry, words }) in keyed.enumerate() {
-        let Some(visit) = entry.spec.keys.visit else { continue };
-        if let Visit::Submit = visit {
-            scout_submission(keyspace, database, call, &mut destinations, &mut scouts);
-            continue;
-        }
-        let set = match latest {
-            Some((key, Some(set))) if short::equal(key, words[1]) && set.is_compact() => {
+    for (at, (call @ Call { entry, words }, key)) in keyed.enumerate() {
+        let visit = entry.spec.keys.visit;
+        match visit {
+            Some(Visit::Submit) => {
+                scout_submission(keyspace, database, call, &mut destinations, &mut scouts);
                 continue;
             }
-            Some((key, set)) if short::equal(key, words[1]) => set,
-            _ => records.get(words[1]).and_then(|it| it.whole_value()?.as_scored().ok()),
+            None if !call.has(Flags::RUNS_SCRIPT) => continue,
+            _ => {}
+        }
+        let set = match latest {
+            Some((last, Some(set))) if short::equal(last, key) && set.is_compact() => continue,
+            Some((last, set)) if short::equal(last, key) => set,
+            _ => records.get(key).and_then(|it| it.whole_value()?.as_scored().ok()),
         };
-        latest = Some((words[1], set));
+        latest = Some((key, set));
         match set {
             Some(set) if set.is_compact() => set.prefetch_if_compact(),
             Some(set) if let Some(Some((write, ties))) = field_writes.get(at) => {
                 let member = Probe::new(words[words.len() - 1]);
                 set.scout(&mut scouts, Errand::Fields(member, write, *ties));
             }
-            Some(set) => errands(
+            Some(set) if let Some(visit) = visit => errands(
                 visit,
                 words,
                 keyspace.boards(),
                 #[inline(always)]
                 |errand| set.scout(&mut scouts, errand),
             ),
-            None => {}
+            _ => {}
         }
     }
     scouts.run();
+}
+
+#[inline(always)]
+fn first_key<'a>(call: Call<'a>) -> Option<Arg<'a>> {
+    match *call.words {
+        [_, key, ..] if call.entry.spec.keys.range.0 == 1 => Some(key),
+        [_, _, count, key, ..] if call.has(Flags::RUNS_SCRIPT) && count != b"0" => Some(key),
+        _ => None,
+    }
 }
 
 #[inline(always)]

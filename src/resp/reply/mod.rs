@@ -1,20 +1,51 @@
 //! Writes replies. This is the only code that knows how RESP2 and RESP3 differ.
 
 mod deferred;
+mod sheet;
 
 use std::collections::VecDeque;
 use std::fmt::Display;
 
 use deferred::Deferred;
+pub use sheet::Sheet;
 
-use super::encode::{put_bulk, put_bulk_integer, put_bulk_with, put_header, put_integer, put_line};
-use super::number::{DoubleText, as_plain_integer, write_double};
+use super::encode::{put_bulk, put_header, put_line, put_short};
+use super::number::{as_plain_integer, write_double};
+use super::room::{self, Room};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Protocol {
     #[default]
     Resp2 = 2,
     Resp3 = 3,
+}
+
+impl Protocol {
+    #[inline(always)]
+    fn double(self, room: &mut Room, value: f64) -> usize {
+        match as_plain_integer(value) {
+            Some(integer) => self.whole_double(room, integer),
+            None => self.fraction(room, value),
+        }
+    }
+
+    #[inline(always)]
+    fn whole_double(self, room: &mut Room, value: i64) -> usize {
+        match self {
+            Self::Resp2 => room::bulk_integer(room, value),
+            Self::Resp3 => room::integer(room, b',', value),
+        }
+    }
+
+    #[inline(never)]
+    fn fraction(self, room: &mut Room, value: f64) -> usize {
+        if self == Self::Resp2 {
+            return room::bulk_with(room, |text| write_double(value, text));
+        }
+        room[0] = b',';
+        let len = write_double(value, room[1..].first_chunk_mut().expect("it fits"));
+        room::end_line(room, 1 + len)
+    }
 }
 
 /// Reply bytes on their way to one client. An aggregate is its header followed by its items.
@@ -52,6 +83,17 @@ impl Reply {
         self.bytes.reserve(bytes);
     }
 
+    /// Lets `write` add items that need no more than this much room.
+    #[inline(always)]
+    pub fn with_sheet(&mut self, bytes: usize, write: impl FnOnce(&mut Sheet)) {
+        let start = self.bytes.len();
+        self.bytes.resize(start + bytes + size_of::<Room>(), 0);
+        let mut sheet = Sheet { rest: &mut self.bytes[start..], protocol: self.protocol };
+        write(&mut sheet);
+        let unused = sheet.rest.len();
+        self.bytes.truncate(self.bytes.len() - unused);
+    }
+
     /// Bytes that are already RESP.
     pub fn raw(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
@@ -77,7 +119,7 @@ impl Reply {
 
     #[inline]
     pub fn integer(&mut self, value: i64) {
-        put_integer(&mut self.bytes, b':', value);
+        put_short(&mut self.bytes, |room| room::integer(room, b':', value));
     }
 
     #[inline]
@@ -98,13 +140,21 @@ impl Reply {
 
     #[inline(always)]
     pub fn bulk_integer(&mut self, value: i64) {
-        put_bulk_integer(&mut self.bytes, value);
+        put_short(
+            &mut self.bytes,
+            #[inline(always)]
+            |room| room::bulk_integer(room, value),
+        );
     }
 
     /// A short string that `write` puts in its place. It returns the length.
     #[inline(always)]
     pub fn bulk_with<const MAX: usize>(&mut self, write: impl FnOnce(&mut [u8; MAX]) -> usize) {
-        put_bulk_with(&mut self.bytes, write);
+        put_short(
+            &mut self.bytes,
+            #[inline(always)]
+            |room| room::bulk_with(room, write),
+        );
     }
 
     /// A double as a string in both protocols.
@@ -115,27 +165,16 @@ impl Reply {
 
     #[inline(always)]
     pub fn double(&mut self, value: f64) {
-        match as_plain_integer(value) {
-            Some(integer) => self.whole_double(integer),
-            None => self.fraction(value),
-        }
+        put_short(
+            &mut self.bytes,
+            #[inline(always)]
+            |room| self.protocol.double(room, value),
+        );
     }
 
     /// Typed as a double, but with every digit.
-    #[inline(always)]
     pub fn whole_double(&mut self, value: i64) {
-        match self.protocol {
-            Protocol::Resp2 => self.bulk_integer(value),
-            Protocol::Resp3 => put_integer(&mut self.bytes, b',', value),
-        }
-    }
-
-    #[inline(never)]
-    fn fraction(&mut self, value: f64) {
-        match self.protocol {
-            Protocol::Resp2 => self.bulk_double(value),
-            Protocol::Resp3 => self.line(b',', DoubleText::new(value).as_bytes()),
-        }
+        put_short(&mut self.bytes, |room| self.protocol.whole_double(room, value));
     }
 
     /// Text for people to read, such as INFO's.
@@ -281,6 +320,31 @@ mod tests {
         }
         let bytes = reply.take();
         assert_eq!(decode(&bytes).unwrap(), Some((OwnedFrame::Array(expected), bytes.len())));
+    }
+
+    #[test]
+    fn a_sheet_holds_what_single_items_would_be() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for protocol in [Protocol::Resp2, Protocol::Resp3] {
+            let (mut single, mut sheets) = (Reply::speaking(protocol), Reply::speaking(protocol));
+            for len in 0..300 {
+                let (text, double) = (vec![b'x'; len], f64::from_bits(rng.u64(..)));
+                let (head, tail) = text.split_at(rng.usize(..=len));
+                for _ in 0..100 {
+                    single.pair();
+                    single.bulk_joined(head, tail);
+                    single.double(double);
+                }
+                sheets.with_sheet(100 * (len + Sheet::PER_STRING + Sheet::PER_DOUBLE), |sheet| {
+                    for _ in 0..100 {
+                        sheet.pair();
+                        sheet.bulk_joined(head, tail);
+                        sheet.double(double);
+                    }
+                });
+            }
+            assert!(single.take() == sheets.take());
+        }
     }
 
     #[test]

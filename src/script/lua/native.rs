@@ -27,21 +27,19 @@ pub trait Pacer: Sized + 'static {
     type Question;
     type Answer;
 
-    /// Called as [`Thread::set_pace`] says. A failure ends the Lua code with a memory error.
+    /// Called as [`set_pace`] says. A failure ends the Lua code with a memory error.
     fn after_instructions(thread: Thread<'_, Self>) -> Fallible;
 
     /// A failure is raised in place of the call.
     fn before_native(thread: Thread<'_, Self>) -> Fallible;
 }
 
-impl<S: Pacer> Thread<'_, S> {
-    /// How many instructions this thread, and coroutines that it makes, run between two calls of
-    /// [`Pacer::after_instructions`].
-    pub fn set_pace(self, instructions: u16) {
-        let count = instructions.into();
-        // SAFETY: the hook is for this kind of host.
-        unsafe { ffi::lua_sethook(self.state, Some(hook::<S>), ffi::LUA_MASKCOUNT, count) };
-    }
+/// How many instructions this thread, and coroutines that it makes, run between two calls of
+/// [`Pacer::after_instructions`].
+pub fn set_pace<S: Pacer>(thread: Thread<'_, S>, instructions: u16) {
+    let count = instructions.into();
+    // SAFETY: the hook is for this kind of host.
+    unsafe { ffi::lua_sethook(thread.state, Some(hook::<S>), ffi::LUA_MASKCOUNT, count) };
 }
 
 pub fn push_native<'f, S: Pacer>(frame: &mut Frame<'f, S>, function: Native<S>) -> Fallible {
