@@ -193,7 +193,9 @@ impl Boards {
         }
         if let Some(ledger) = value.ledger() {
             let is_paused = self.window_of(key).is_none();
-            if !is_paused {
+            let was_like_window =
+                !ledger.is_paused && from.has_ties_by_arrival && from.kind == kind;
+            if !is_paused && !was_like_window {
                 ledger.check(kind).map_err(|it| BoardError::unfit(key, it))?;
             }
             value.edit_ledger(|ledger| match key.ends_with(WINDOW_SUFFIX) {

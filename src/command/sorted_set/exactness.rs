@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::amount::exact_integer;
 use crate::collections::algebra::Input;
-use crate::collections::{ScoreKind, SortedSet};
+use crate::collections::{Entry, ScoreKind, SortedSet};
 use crate::command::{Arg, Error, Result};
 use crate::keyspace::{Board, Boards, Value};
+use crate::resp::number::as_plain_integer;
 
 /// Doubles add integers exactly up to twice this, which leaves room for rounding in the estimate.
 const SAFE_TOTAL: f64 = (1_u64 << 52) as f64;
@@ -44,14 +45,17 @@ impl Exactness {
         let weights =
             weights.iter().map(|weight| exact_integer(weight).map_err(|_| Error::InexactWeight));
         let weights: Vec<_> = weights.collect::<Result<_>>()?;
+        let is_whole = |entry: Entry| as_plain_integer(entry.score.double).is_some();
         let scoring = self.are_exact.iter().zip(inputs).zip(values);
         let largest_terms = scoring.map(|((&is_exact, Input { set, weight }), value)| {
             let size_at = |rank| set.at(rank).score.double.abs();
             match value.as_deref() {
+                None | Some(Value::Set(_)) if weight.is_sign_positive() => *weight,
                 // A double's product may be -0.
-                _ if weight.is_sign_negative() || (is_exact && *weight == 0.0) => f64::INFINITY,
-                None | Some(Value::Set(_)) => weight.abs(),
-                _ if is_exact => weight.abs() * size_at(0).max(size_at(set.len() - 1)).max(1.0),
+                _ if *weight <= 0.0 => f64::INFINITY,
+                _ if is_exact || set.iter().all(is_whole) => {
+                    weight * size_at(0).max(size_at(set.len() - 1)).max(1.0)
+                }
                 _ => f64::INFINITY,
             }
         });
