@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use crc_fast::crc32_iscsi as checksum;
+use crc_fast::{CrcAlgorithm, Digest, crc32_iscsi as checksum};
 
 pub const SIGNATURE: &[u8; 8] = b"ZSETDLOG";
 pub const VERSION: u32 = 2;
@@ -57,6 +57,23 @@ impl Header {
         let is_sound = checksum(checked) == u32::from_le_bytes(*own_checksum);
         is_sound.then_some(Self { kind, len: u64::from_le_bytes(*len), checksum: of_payload })
     }
+}
+
+/// Whether the next `len` bytes are sound records. It holds none of them, since one may be huge.
+pub fn are_sound(mut input: impl Read, mut len: u64) -> io::Result<bool> {
+    let (mut bytes, mut digest) = (Vec::new(), Digest::new(CrcAlgorithm::Crc32Iscsi));
+    while len > 0 {
+        let mut rest = input.by_ref().take(len);
+        bytes.clear();
+        rest.by_ref().take(HEADER_LEN as u64).read_to_end(&mut bytes)?;
+        let Some(header) = Header::decode(&bytes) else { return Ok(false) };
+        let is_whole = io::copy(&mut rest.by_ref().take(header.len), &mut digest)? == header.len;
+        if !is_whole || digest.finalize_reset() != u64::from(header.checksum) {
+            return Ok(false);
+        }
+        len = rest.limit();
+    }
+    Ok(true)
 }
 
 pub enum Found {
@@ -191,5 +208,29 @@ impl<R: BufRead> Read for BaseReader<'_, R> {
         let len = self.fill_buf()?.read(buffer)?;
         self.consume(len);
         Ok(len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn records_are_sound_only_if_whole_and_unchanged() {
+        let records = [0, 300, 7].map(|len| {
+            let mut record = Vec::new();
+            encode(Kind::Commands, &vec![b'x'; len], &mut record);
+            record
+        });
+        let (all, ends) = (records.concat(), [0, 17, 334, 358]);
+        let len = all.len() as u64;
+        assert!(are_sound(&all[..], len).unwrap());
+        for at in 0..all.len() {
+            assert_eq!(are_sound(&all[..], at as u64).unwrap(), ends.contains(&at));
+            assert!(!are_sound(&all[..at], len).unwrap());
+            let mut changed = all.clone();
+            changed[at] ^= 1;
+            assert!(!are_sound(&changed[..], len).unwrap());
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::storage::disk::{Cancel, Cursor, Disk, File, Stamp};
 use crate::storage::error::Fault;
 use crate::storage::loading::Loading;
 use crate::storage::names::{LOG, NEXT_LOG};
-use crate::storage::record::{self, BaseWriter, Found, Kind, Records};
+use crate::storage::record::{self, BaseWriter, Kind};
 use crate::storage::snapshot::Snapshot;
 
 /// A point in the log: how many bytes were appended before it, in this run and to whichever file.
@@ -107,9 +107,7 @@ impl LogFile {
     pub fn has_records(&self, start: Appended, end: Appended) -> io::Result<bool> {
         let cancel = Cancel::default();
         let input = Cursor::new(&*self.file, self.offset(start), &cancel).take(end - start);
-        let mut records = Records::new(BufReader::with_capacity(1 << 16, input));
-        while let Found::Record(_) = records.next()? {}
-        Ok(records.end - record::FILE_HEADER_LEN == end - start)
+        record::are_sound(BufReader::with_capacity(1 << 16, input), end - start)
     }
 
     pub fn cut(&self, end: Appended) -> io::Result<()> {
