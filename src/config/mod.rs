@@ -15,7 +15,6 @@ mod syntax;
 mod tls;
 mod users;
 
-pub(crate) use rewrite::rewrite_file;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -31,6 +30,7 @@ pub(crate) use manual::flag_list;
 pub use manual::setting_list;
 pub use profile::{Name, Profile};
 pub(crate) use records::{OutputLimit, OutputLimits, Primary, SaveRule, StopMode};
+pub(crate) use rewrite::rewrite_file;
 pub(crate) use setting::{Setting, Traits};
 pub(crate) use settings::{Fsync, LogLevel, Supervised};
 pub(crate) use tls::{ClientCertificates, NameInCertificate, Tls};

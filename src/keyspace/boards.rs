@@ -193,6 +193,7 @@ impl Boards {
         }
         if let Some(ledger) = value.ledger() {
             let is_paused = self.window_of(key).is_none();
+            // The running window of a board of this kind has only submissions that fit.
             let was_like_window =
                 !ledger.is_paused && from.has_ties_by_arrival && from.kind == kind;
             if !is_paused && !was_like_window {
